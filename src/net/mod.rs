@@ -1,0 +1,3 @@
+//! The neural network.
+
+pub mod planes;

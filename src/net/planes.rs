@@ -1,0 +1,209 @@
+//! The network's input: which planes a file asks for, and the one encoder that makes them.
+//!
+//! `docs/networks.md` defines each plane. They stay packed, a bit a square, until a runtime needs
+//! floats.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::notation::text::excerpt;
+use crate::rules::{Bits, Line, Move, Side};
+
+/// The `ply` plane reaches 1 after this many plies.
+pub const PLY_SCALE: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Plane {
+    Attackers,
+    Guards,
+    King,
+    DefendersMove,
+    Throne,
+    Corners,
+    Edges,
+    GroupRegion,
+    KingRegion,
+    /// All ones if the position has occurred at least this often.
+    Occurred(u8),
+    /// The origin of the move this many plies before the last.
+    Origin(usize),
+    Destination(usize),
+    /// The destinations of the moves that make a position occur this often.
+    Repeats(u8),
+    KingInOne,
+    KingInTwo,
+    Ply,
+    CapturesNow,
+    CapturesNext,
+    Reach(Side),
+    Ones,
+}
+
+/// The planes of `base`, each with the name that leaves it out.
+const BASE: [(&str, Plane); 11] = [
+    ("", Plane::Attackers),
+    ("", Plane::Guards),
+    ("", Plane::King),
+    ("-stm", Plane::DefendersMove),
+    ("-throne", Plane::Throne),
+    ("-corners", Plane::Corners),
+    ("-edges", Plane::Edges),
+    ("-group_bfs", Plane::GroupRegion),
+    ("-king_bfs", Plane::KingRegion),
+    ("-rep", Plane::Occurred(2)),
+    ("-rep", Plane::Occurred(3)),
+];
+
+/// The input planes of one network, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlaneSet {
+    planes: Vec<Plane>,
+}
+
+/// One position's planes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Planes {
+    /// Each plane in turn as whole words: bit `rank * size + file`, lowest word first. The `ply`
+    /// plane is all zeros here.
+    pub words: Vec<u64>,
+    /// The plies played, capped at [`PLY_SCALE`]; zero if there is no `ply` plane.
+    pub ply: u16,
+}
+
+impl PlaneSet {
+    /// Reads the value of a network's `planes` metadata.
+    pub fn parse(list: &str) -> Result<PlaneSet> {
+        let names: Vec<&str> = list.split(',').map(str::trim).filter(|n| !n.is_empty()).collect();
+        let kept = BASE.iter().filter(|(omission, _)| !names.contains(omission));
+        let mut planes: Vec<Plane> = kept.map(|&(_, plane)| plane).collect();
+        let history = |plies| (0..plies).flat_map(|n| [Plane::Origin(n), Plane::Destination(n)]);
+        for (place, &name) in names.iter().enumerate() {
+            ensure!(!names[..place].contains(&name), "the planes list has '{name}' twice");
+            match name {
+                "last1" => planes.extend(history(1)),
+                "last2" => planes.extend(history(2)),
+                "last4" => planes.extend(history(4)),
+                "rep_dst" => planes.extend([Plane::Repeats(3), Plane::Repeats(2)]),
+                "king12" => planes.extend([Plane::KingInOne, Plane::KingInTwo]),
+                "ply" => planes.push(Plane::Ply),
+                "cap" => planes.extend([Plane::CapturesNow, Plane::CapturesNext]),
+                "mob" => planes.extend([Side::Attackers, Side::Defenders].map(Plane::Reach)),
+                "ones" => planes.push(Plane::Ones),
+                _ if name == "base" || BASE.iter().any(|(omission, _)| *omission == name) => {}
+                _ => bail!("unknown input plane '{}'", excerpt(name)),
+            }
+        }
+        Ok(PlaneSet { planes })
+    }
+
+    pub fn count(&self) -> usize {
+        self.planes.len()
+    }
+
+    /// The place of the one plane that is a number rather than a set of squares.
+    pub fn ply_plane(&self) -> Option<usize> {
+        self.planes.iter().position(|&plane| plane == Plane::Ply)
+    }
+
+    /// Replaces `out` with the planes of the line's last position.
+    pub fn encode<B: Bits>(&self, line: &Line<B>, out: &mut Planes) {
+        let (board, position) = (line.board(), line.position());
+        let empty = board.empty(position);
+        let reach = [Side::Attackers, Side::Defenders].map(|side| board.reach(position, side));
+        let king_reach = board.king_reach(position);
+        let repeating = line.repeating_moves();
+        let all_if = |condition: bool| if condition { board.squares } else { B::EMPTY };
+        out.words.clear();
+        out.ply = 0;
+        for &plane in &self.planes {
+            let squares = match plane {
+                Plane::Attackers => position.attackers,
+                Plane::Guards => position.guards(),
+                Plane::King => position.king,
+                Plane::DefendersMove => all_if(position.turn == Side::Defenders),
+                Plane::Throne => board.throne,
+                Plane::Corners => board.corners,
+                Plane::Edges => board.edges,
+                Plane::GroupRegion => position.defenders.flood(empty),
+                Plane::KingRegion => position.king.flood(empty),
+                Plane::Occurred(times) => all_if(line.occurrences() >= times),
+                Plane::Origin(back) => B::from_squares(line.recent_move(back).map(Move::from)),
+                Plane::Destination(back) => B::from_squares(line.recent_move(back).map(Move::to)),
+                Plane::Repeats(times) => B::from_squares(
+                    repeating.iter().filter(|repeat| repeat.1 == times).map(|repeat| repeat.0.to()),
+                ),
+                Plane::KingInOne => king_reach,
+                Plane::KingInTwo => king_reach.slides(empty) & !king_reach,
+                Plane::Ply => {
+                    out.ply = line.plies().min(PLY_SCALE) as u16;
+                    B::EMPTY
+                }
+                Plane::CapturesNow => {
+                    board.captures(position, reach[position.turn as usize]).victims
+                }
+                Plane::CapturesNext => {
+                    board.captures(&position.passed(), reach[!position.turn as usize]).victims
+                }
+                Plane::Reach(side) => reach[side as usize],
+                Plane::Ones => board.squares,
+            };
+            pack(squares, board.size, &mut out.words);
+        }
+    }
+
+    /// Writes one position's planes as the floats that a network takes.
+    pub fn unpack(&self, planes: &Planes, size: usize, out: &mut [f32]) {
+        let area = size * size;
+        let packed = planes.words.chunks_exact(words_per_plane(size));
+        for (words, plane) in packed.zip(out.chunks_exact_mut(area)) {
+            let floats =
+                |byte: usize| &BYTE_FLOATS[(words[byte / 8] >> (byte % 8 * 8)) as u8 as usize];
+            let (whole, rest) = plane.as_chunks_mut::<8>();
+            for (byte, eight) in whole.iter_mut().enumerate() {
+                *eight = *floats(byte);
+            }
+            for (bit, square) in rest.iter_mut().enumerate() {
+                *square = floats(whole.len())[bit];
+            }
+        }
+        if let Some(place) = self.ply_plane() {
+            out[place * area..][..area].fill(f32::from(planes.ply) / PLY_SCALE as f32);
+        }
+    }
+}
+
+static BYTE_FLOATS: [[f32; 8]; 256] = {
+    let (mut table, mut index) = ([[0.0; 8]; 256], 0);
+    while index < 256 * 8 {
+        table[index / 8][index % 8] = ((index / 8) >> (index % 8) & 1) as f32;
+        index += 1;
+    }
+    table
+};
+
+pub fn words_per_plane(size: usize) -> usize {
+    (size * size).div_ceil(64)
+}
+
+/// Appends a set with its rows closed up to the board's own width.
+#[inline(always)]
+fn pack<B: Bits>(set: B, size: usize, words: &mut Vec<u64>) {
+    if size == B::STRIDE {
+        words.extend((0..words_per_plane(B::STRIDE)).map(|index| set.word(index)));
+    } else {
+        let dense =
+            set.squares().fold(B::EMPTY, |dense, square| dense | B::bit(square.index(size)));
+        words.extend((0..words_per_plane(size)).map(|index| dense.word(index)));
+    }
+}
+
+/// The length of the policy output.
+pub fn policy_size(size: usize) -> usize {
+    size * size * 4 * (size - 1)
+}
+
+/// A move's place in the policy output.
+#[inline(always)]
+pub fn policy_index(mv: Move, size: usize) -> usize {
+    let (direction, distance) = mv.course();
+    (mv.from().index(size) * 4 + direction as usize) * (size - 1) + distance - 1
+}

@@ -1,0 +1,103 @@
+//! Reading and writing users' files safely.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// The largest text file that is read, in bytes.
+pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+
+/// Reads a regular file of at most `limit` bytes. A pipe or a device could block for ever.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let about = std::fs::metadata(path)?;
+    ensure!(about.is_file(), "it is not a file");
+    ensure!(about.len() <= limit, "it is larger than the limit of {} MB", limit >> 20);
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a text file, as [`decode`] does. Errors name the file.
+pub fn read(path: &Path) -> Result<String> {
+    let bytes = read_bytes(path, MAX_TEXT_BYTES).with_context(|| path.display().to_string())?;
+    Ok(decode(&bytes))
+}
+
+/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and ends every line with LF. Bytes
+/// that are neither, such as a name in an older code page, become U+FFFD.
+pub fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let text = match bytes {
+        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let existing = std::fs::metadata(path).ok();
+        let target = match &existing {
+            Some(about) if !about.is_file() => bail!("it is not a file"),
+            Some(_) => path.canonicalize()?,
+            None => std::path::absolute(path)?,
+        };
+        let folder = target.parent().filter(|f| f.is_dir()).context("its folder does not exist")?;
+        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        if let Some(about) = existing {
+            file.as_file().set_permissions(about.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(&target).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    write().with_context(|| path.display().to_string())
+}
+
+/// The start of some input, short and on one line, for quoting in an error.
+pub fn excerpt(text: &str) -> String {
+    const LENGTH: usize = 40;
+    let start = text.chars().take(LENGTH).map(|c| if c.is_control() { ' ' } else { c });
+    start.chain(text.chars().nth(LENGTH).map(|_| '…')).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let units = || "\u{feff}d1-d3\r\né".encode_utf16();
+        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
+        for bytes in [&little, &little[2..], &big, &big[2..], "\u{feff}d1-d3\ré".as_bytes()] {
+            assert_eq!(decode(bytes), "d1-d3\né");
+        }
+    }
+
+    #[test]
+    fn a_file_past_the_limit_is_refused_unread() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_TEXT_BYTES + 1).unwrap();
+        assert!(format!("{:#}", read(file.path()).unwrap_err()).contains("limit of 16 MB"));
+    }
+
+    #[test]
+    fn a_write_replaces_the_file_and_leaves_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("game.txt");
+        write_atomically(&path, b"old").unwrap();
+        write_atomically(&path, b"new").unwrap();
+        assert!(write_atomically(folder.path(), b"lost").is_err());
+        assert_eq!(read(&path).unwrap(), "new");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+}

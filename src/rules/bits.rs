@@ -1,0 +1,305 @@
+//! Sets of squares.
+//!
+//! Each type has a fixed row length, and a smaller board sits in its lower left corner. So every
+//! shift is by a constant whatever the rules. Shifts and `!` may set bits outside the board:
+//! intersect the result with a set that lies on it.
+
+use std::fmt::Debug;
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Shl, Shr};
+
+use super::{Direction, Square};
+
+pub trait Bits:
+    Copy
+    + Eq
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + BitAndAssign
+    + BitOrAssign
+    + BitXorAssign
+    + Shl<usize, Output = Self>
+    + Shr<usize, Output = Self>
+{
+    /// The length of a row, and the side of the largest board that fits.
+    const STRIDE: usize;
+    const EMPTY: Self;
+    const FIRST_FILE: Self;
+
+    fn bit(index: usize) -> Self;
+    /// The lowest index in a set that is not empty.
+    fn lowest(self) -> usize;
+    fn without_lowest(self) -> Self;
+    /// Bits `64 * index` and up.
+    fn word(self, index: usize) -> u64;
+
+    #[inline(always)]
+    fn of(square: Square) -> Self {
+        Self::bit(square.index(Self::STRIDE))
+    }
+
+    fn from_squares(squares: impl IntoIterator<Item = Square>) -> Self {
+        squares.into_iter().fold(Self::EMPTY, |set, square| set | Self::of(square))
+    }
+
+    #[inline(always)]
+    fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    #[inline(always)]
+    fn meets(self, other: Self) -> bool {
+        !(self & other).is_empty()
+    }
+
+    #[inline(always)]
+    fn has_several(self) -> bool {
+        !self.without_lowest().is_empty()
+    }
+
+    /// The lowest square alone; empty for an empty set.
+    #[inline(always)]
+    fn first(self) -> Self {
+        self ^ self.without_lowest()
+    }
+
+    #[inline(always)]
+    fn squares(mut self) -> impl Iterator<Item = Square> {
+        std::iter::from_fn(move || {
+            let index = (!self.is_empty()).then(|| self.lowest())?;
+            self = self.without_lowest();
+            Some(Square::new(index % Self::STRIDE, index / Self::STRIDE))
+        })
+    }
+
+    /// Every square moved one step.
+    #[inline(always)]
+    fn step(self, direction: Direction) -> Self {
+        shift(self, direction, 1) & enterable::<Self>(direction)
+    }
+
+    /// The orthogonal neighbours of every square.
+    #[inline(always)]
+    fn beside(self) -> Self {
+        use Direction::{East, North, South, West};
+        self.step(South) | self.step(North) | self.step(West) | self.step(East)
+    }
+
+    /// All eight neighbours of one square.
+    #[inline(always)]
+    fn around(self) -> Self {
+        let sides = self.step(Direction::West) | self.step(Direction::East);
+        sides | (sides | self).step(Direction::South) | (sides | self).step(Direction::North)
+    }
+
+    /// The `open` squares that these pieces can slide over in one direction (a Kogge-Stone fill).
+    #[inline(always)]
+    fn slide(self, direction: Direction, open: Self) -> Self {
+        let mut open = open & enterable::<Self>(direction);
+        let mut reached = shift(self, direction, 1) & open;
+        let mut span = 1;
+        while span < Self::STRIDE - 1 {
+            reached |= open & shift(reached, direction, span);
+            open &= shift(open, direction, span);
+            span *= 2;
+        }
+        reached
+    }
+
+    /// [`Bits::slide`] in all four directions.
+    #[inline]
+    fn slides(self, open: Self) -> Self {
+        self.slide(Direction::South, open)
+            | self.slide(Direction::North, open)
+            | self.slide(Direction::West, open)
+            | self.slide(Direction::East, open)
+    }
+
+    /// These squares and all that is connected to them through `open` ones.
+    #[inline]
+    fn flood(mut self, open: Self) -> Self {
+        loop {
+            let grown = self | self.beside() & open;
+            if grown == self {
+                return self;
+            }
+            self = grown;
+        }
+    }
+
+    /// Whether [`Bits::flood`] would meet `target`. Stops as soon as it does.
+    #[inline]
+    fn floods_to(mut self, open: Self, target: Self) -> bool {
+        while !self.meets(target) {
+            let grown = self | self.beside() & open;
+            if grown == self {
+                return false;
+            }
+            self = grown;
+        }
+        true
+    }
+}
+
+/// Moves every square `steps` along, letting it wrap from one row to the next.
+#[inline(always)]
+fn shift<B: Bits>(set: B, direction: Direction, steps: usize) -> B {
+    match direction {
+        Direction::South => set >> (steps * B::STRIDE),
+        Direction::North => set << (steps * B::STRIDE),
+        Direction::West => set >> steps,
+        Direction::East => set << steps,
+    }
+}
+
+/// The squares that a step can end on without having wrapped.
+#[inline(always)]
+fn enterable<B: Bits>(direction: Direction) -> B {
+    match direction {
+        Direction::South | Direction::North => !B::EMPTY,
+        Direction::West => !(B::FIRST_FILE << (B::STRIDE - 1)),
+        Direction::East => !B::FIRST_FILE,
+    }
+}
+
+/// Boards up to 11x11.
+pub type Narrow = u128;
+
+impl Bits for Narrow {
+    const STRIDE: usize = 11;
+    const EMPTY: Self = 0;
+    const FIRST_FILE: Self = ((1 << 121) - 1) / ((1 << 11) - 1);
+
+    #[inline(always)]
+    fn bit(index: usize) -> Self {
+        1 << index
+    }
+
+    #[inline(always)]
+    fn lowest(self) -> usize {
+        self.trailing_zeros() as usize
+    }
+
+    #[inline(always)]
+    fn without_lowest(self) -> Self {
+        self & self.wrapping_sub(1)
+    }
+
+    #[inline(always)]
+    fn word(self, index: usize) -> u64 {
+        self.checked_shr(64 * index as u32).unwrap_or(0) as u64
+    }
+}
+
+const WORDS: usize = 6;
+
+/// Boards up to 19x19.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wide([u64; WORDS]);
+
+impl Bits for Wide {
+    const STRIDE: usize = 19;
+    const EMPTY: Self = Wide([0; WORDS]);
+    const FIRST_FILE: Self = {
+        let (mut words, mut index) = ([0; WORDS], 0);
+        while index < Self::STRIDE * Self::STRIDE {
+            words[index / 64] |= 1 << (index % 64);
+            index += Self::STRIDE;
+        }
+        Wide(words)
+    };
+
+    #[inline]
+    fn bit(index: usize) -> Self {
+        let mut set = Self::EMPTY;
+        set.0[index / 64] = 1 << (index % 64);
+        set
+    }
+
+    #[inline]
+    fn lowest(self) -> usize {
+        let word = self.0.iter().position(|&word| word != 0).unwrap_or(0);
+        64 * word + self.0[word].trailing_zeros() as usize
+    }
+
+    #[inline]
+    fn without_lowest(mut self) -> Self {
+        if let Some(word) = self.0.iter_mut().find(|word| **word != 0) {
+            *word &= *word - 1;
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn word(self, index: usize) -> u64 {
+        self.0.get(index).copied().unwrap_or(0)
+    }
+}
+
+macro_rules! wordwise {
+    ($($op:ident $method:ident $assign:ident $assign_method:ident),*) => {$(
+        impl $op for Wide {
+            type Output = Wide;
+
+            #[inline]
+            fn $method(self, other: Wide) -> Wide {
+                Wide(std::array::from_fn(|i| self.0[i].$method(other.0[i])))
+            }
+        }
+
+        impl $assign for Wide {
+            #[inline]
+            fn $assign_method(&mut self, other: Wide) {
+                *self = self.$method(other);
+            }
+        }
+    )*};
+}
+
+wordwise!(
+    BitAnd bitand BitAndAssign bitand_assign,
+    BitOr bitor BitOrAssign bitor_assign,
+    BitXor bitxor BitXorAssign bitxor_assign
+);
+
+impl Not for Wide {
+    type Output = Wide;
+
+    #[inline]
+    fn not(self) -> Wide {
+        Wide(self.0.map(|word| !word))
+    }
+}
+
+impl Wide {
+    /// The 64 bits that start `offset` bits into word `index`. Words outside the set are zero.
+    #[inline(always)]
+    fn window(self, index: usize, offset: usize) -> u64 {
+        let pair =
+            u128::from(self.word(index.wrapping_add(1))) << 64 | u128::from(self.word(index));
+        (pair >> offset) as u64
+    }
+}
+
+impl Shl<usize> for Wide {
+    type Output = Wide;
+
+    #[inline]
+    fn shl(self, by: usize) -> Wide {
+        Wide(std::array::from_fn(|i| self.window(i.wrapping_sub(by / 64 + 1), 64 - by % 64)))
+    }
+}
+
+impl Shr<usize> for Wide {
+    type Output = Wide;
+
+    #[inline]
+    fn shr(self, by: usize) -> Wide {
+        Wide(std::array::from_fn(|i| self.window(i + by / 64, by % 64)))
+    }
+}

@@ -1,0 +1,189 @@
+//! A game under any rules, in which every position and move is checked.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Bits, Line, Move, MoveList, Narrow, Outcome, Piece, Rules, Setup, Side, Square, Wide};
+
+/// The longest game that is accepted, in plies.
+pub const MAX_PLIES: usize = 20_000;
+
+/// A [`Line`] on the bitboards that suit its board.
+#[derive(Clone, Debug)]
+pub enum AnyLine {
+    Narrow(Box<Line<Narrow>>),
+    Wide(Box<Line<Wide>>),
+}
+
+/// Runs code that is generic over [`Bits`] on the line inside an [`AnyLine`].
+macro_rules! with_line {
+    ($any:expr, |$line:ident| $body:expr) => {
+        match $any {
+            $crate::rules::AnyLine::Narrow($line) => $body,
+            $crate::rules::AnyLine::Wide($line) => $body,
+        }
+    };
+}
+pub(crate) use with_line;
+
+#[derive(Clone, Debug)]
+pub struct Game {
+    rules: Arc<Rules>,
+    start: Setup,
+    moves: Vec<Move>,
+    line: AnyLine,
+}
+
+impl Game {
+    /// A game from the rules' own first position.
+    pub fn new(rules: impl Into<Arc<Rules>>) -> Game {
+        let rules = rules.into();
+        Game::unchecked(rules.start.clone(), rules)
+    }
+
+    /// A game from any position that could stand on the board.
+    pub fn from_setup(rules: impl Into<Arc<Rules>>, setup: Setup) -> Result<Game> {
+        let rules = rules.into();
+        let (size, given) = (rules.size(), setup.size());
+        ensure!(
+            given == size,
+            "the position is {given}x{given}, but {} is {size}x{size}",
+            rules.name
+        );
+        let kings = setup.squares_of(Piece::King).count();
+        ensure!(kings == 1, "the position must have one king, not {kings}");
+        for square in rules.restricted() {
+            let allowed = setup.get(square).is_none_or(|piece| piece == Piece::King);
+            ensure!(allowed, "only the king may stand on {square}");
+        }
+        if let Some(last) = setup.last {
+            let mover = !setup.turn;
+            ensure!(
+                last.is_within(size) && setup.get(last).map(Piece::side) == Some(mover),
+                "the last move cannot have ended on {last}: the {mover} have no piece there"
+            );
+        }
+        Ok(Game::unchecked(setup, rules))
+    }
+
+    fn unchecked(start: Setup, rules: Arc<Rules>) -> Game {
+        let line = if rules.size() <= Narrow::STRIDE {
+            AnyLine::Narrow(Box::new(Line::new(&rules, &start)))
+        } else {
+            AnyLine::Wide(Box::new(Line::new(&rules, &start)))
+        };
+        Game { rules, start, moves: Vec::new(), line }
+    }
+
+    pub fn rules(&self) -> &Arc<Rules> {
+        &self.rules
+    }
+
+    pub fn start(&self) -> &Setup {
+        &self.start
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    pub fn line(&self) -> &AnyLine {
+        &self.line
+    }
+
+    /// This game before its first move.
+    pub fn restarted(&self) -> Game {
+        Game::unchecked(self.start.clone(), self.rules.clone())
+    }
+
+    /// The moves that lead from `earlier` to this game, if it continues that one.
+    pub fn moves_since(&self, earlier: &Game) -> Option<&[Move]> {
+        let same_start = self.rules == earlier.rules && self.start == earlier.start;
+        self.moves.strip_prefix(earlier.moves.as_slice()).filter(|_| same_start)
+    }
+
+    pub fn turn(&self) -> Side {
+        with_line!(&self.line, |line| line.position().turn)
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        with_line!(&self.line, |line| line.outcome())
+    }
+
+    /// What stands on a square of the board.
+    pub fn piece(&self, square: Square) -> Option<Piece> {
+        with_line!(&self.line, |line| line.position().piece(square))
+    }
+
+    /// The position now.
+    pub fn setup(&self) -> Setup {
+        let mut setup = Setup::empty(self.rules.size(), self.turn());
+        for square in Square::all(setup.size()) {
+            setup.set(square, self.piece(square));
+        }
+        let played = self.moves.len() as u32;
+        setup.last = self.moves.last().map(|mv| mv.to()).or(self.start.last);
+        setup.plies = self.start.plies.saturating_add(played);
+        setup.quiet_plies = with_line!(&self.line, |line| line.plies_since_capture())
+            .unwrap_or(self.start.quiet_plies.saturating_add(played));
+        setup
+    }
+
+    /// Empty once the game is over.
+    pub fn legal_moves(&self) -> Vec<Move> {
+        let mut moves = MoveList::new();
+        with_line!(&self.line, |line| line.legal_moves(&mut moves));
+        moves.into_vec()
+    }
+
+    pub fn last_captures(&self) -> Vec<Square> {
+        with_line!(&self.line, |line| line.last_captures().squares().collect())
+    }
+
+    /// Fails unless another move may be played.
+    pub fn check_ongoing(&self) -> Result<()> {
+        if let Some(outcome) = self.outcome() {
+            bail!("the game is over ({outcome})");
+        }
+        ensure!(self.moves.len() < MAX_PLIES, "a game may not be longer than {MAX_PLIES} plies");
+        Ok(())
+    }
+
+    /// Plays a move, or says why it is illegal and changes nothing.
+    pub fn play(&mut self, mv: Move) -> Result<()> {
+        self.check_ongoing()?;
+        let (from, to) = (mv.from(), mv.to());
+        for square in [from, to] {
+            ensure!(square.is_within(self.rules.size()), "{square} is not on the board");
+        }
+        let Some(piece) = self.piece(from) else { bail!("there is no piece on {from}") };
+        let turn = self.turn();
+        ensure!(
+            piece.side() == turn,
+            "{from} belongs to the {}, and the {turn} are to move",
+            !turn
+        );
+        if !with_line!(&self.line, |line| line.board().is_legal(line.position(), mv)) {
+            ensure!(self.piece(to).is_none(), "{to} is occupied");
+            let closed = piece != Piece::King && self.rules.restricted().contains(&to);
+            ensure!(!closed, "only the king may stop on {to}");
+            bail!("the way from {from} to {to} is blocked");
+        }
+        with_line!(&mut self.line, |line| line.push(mv));
+        self.moves.push(mv);
+        Ok(())
+    }
+
+    /// Takes back the last move, if there is one.
+    pub fn undo(&mut self) -> Option<Move> {
+        let mv = self.moves.pop()?;
+        with_line!(&mut self.line, |line| line.pop());
+        Some(mv)
+    }
+
+    /// See [`Line::perft`].
+    pub fn perft(&self, depth: u32) -> u64 {
+        with_line!(&mut self.line.clone(), |line| line.perft(depth))
+    }
+}

@@ -1,0 +1,208 @@
+//! Sides, pieces, squares and moves. None of them depends on the size of the board.
+
+use std::fmt;
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+/// The side of the largest board.
+pub const MAX_SIZE: usize = 19;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Attackers,
+    Defenders,
+}
+
+impl Not for Side {
+    type Output = Side;
+
+    fn not(self) -> Side {
+        match self {
+            Side::Attackers => Side::Defenders,
+            Side::Defenders => Side::Attackers,
+        }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Side::Attackers => "attackers",
+            Side::Defenders => "defenders",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Piece {
+    Attacker,
+    Defender,
+    King,
+}
+
+impl Piece {
+    pub fn side(self) -> Side {
+        if self == Piece::Attacker { Side::Attackers } else { Side::Defenders }
+    }
+
+    pub fn letter(self) -> char {
+        match self {
+            Piece::Attacker => 'a',
+            Piece::Defender => 'd',
+            Piece::King => 'k',
+        }
+    }
+
+    pub fn from_letter(letter: char) -> Option<Piece> {
+        [Piece::Attacker, Piece::Defender, Piece::King].into_iter().find(|p| p.letter() == letter)
+    }
+}
+
+/// In the order of the network's policy. South is toward rank 1 and west toward file a.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    South,
+    North,
+    West,
+    East,
+}
+
+impl Direction {
+    pub const ALL: [Direction; 4] = [Self::South, Self::North, Self::West, Self::East];
+
+    #[inline(always)]
+    pub fn opposite(self) -> Direction {
+        Self::ALL[self as usize ^ 1]
+    }
+}
+
+/// Counted from zero: a1 is file 0, rank 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Square {
+    pub file: u8,
+    pub rank: u8,
+}
+
+impl Square {
+    #[inline(always)]
+    pub fn new(file: usize, rank: usize) -> Square {
+        debug_assert!(file < 32 && rank < 32);
+        Square { file: file as u8, rank: rank as u8 }
+    }
+
+    /// Every square of a board, along rank 1 first.
+    pub fn all(size: usize) -> impl Iterator<Item = Square> {
+        (0..size * size).map(move |index| Square::new(index % size, index / size))
+    }
+
+    /// The square's place among rows of `width` squares.
+    #[inline(always)]
+    pub fn index(self, width: usize) -> usize {
+        usize::from(self.rank) * width + usize::from(self.file)
+    }
+
+    pub fn is_within(self, size: usize) -> bool {
+        usize::from(self.file.max(self.rank)) < size
+    }
+}
+
+impl fmt::Display for Square {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", char::from(b'a' + self.file), self.rank + 1)
+    }
+}
+
+/// A slide along a rank or file. From the lowest bit: five bits each for the origin's file and
+/// rank, five for the coordinate that changes, and one that is set for a move along a file.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Move(u16);
+
+impl Move {
+    /// `None` unless the squares differ and share a rank or file.
+    pub fn new(from: Square, to: Square) -> Option<Move> {
+        match (from.file == to.file, from.rank == to.rank) {
+            (true, false) => Some(Move::pack(from, to.rank, true)),
+            (false, true) => Some(Move::pack(from, to.file, false)),
+            _ => None,
+        }
+    }
+
+    /// The move that reaches `to` after `distance` steps in `direction`.
+    #[inline(always)]
+    pub(super) fn arriving(to: Square, direction: Direction, distance: u8) -> Move {
+        let Square { file, rank } = to;
+        match direction {
+            Direction::South => Move::pack(Square { file, rank: rank + distance }, rank, true),
+            Direction::North => Move::pack(Square { file, rank: rank - distance }, rank, true),
+            Direction::West => Move::pack(Square { file: file + distance, rank }, file, false),
+            Direction::East => Move::pack(Square { file: file - distance, rank }, file, false),
+        }
+    }
+
+    #[inline(always)]
+    fn pack(from: Square, target: u8, vertical: bool) -> Move {
+        let [file, rank, target] = [from.file, from.rank, target].map(u16::from);
+        Move(file | rank << 5 | target << 10 | u16::from(vertical) << 15)
+    }
+
+    #[inline(always)]
+    fn target(self) -> u8 {
+        (self.0 >> 10 & 31) as u8
+    }
+
+    #[inline(always)]
+    fn is_vertical(self) -> bool {
+        self.0 >> 15 == 1
+    }
+
+    #[inline(always)]
+    pub fn from(self) -> Square {
+        Square { file: (self.0 & 31) as u8, rank: (self.0 >> 5 & 31) as u8 }
+    }
+
+    #[inline(always)]
+    pub fn to(self) -> Square {
+        let Square { file, rank } = self.from();
+        if self.is_vertical() {
+            Square { file, rank: self.target() }
+        } else {
+            Square { file: self.target(), rank }
+        }
+    }
+
+    /// Which way the piece slides, and over how many squares.
+    #[inline(always)]
+    pub fn course(self) -> (Direction, usize) {
+        let (start, axis) =
+            if self.is_vertical() { (self.from().rank, 0) } else { (self.from().file, 2) };
+        let direction = Direction::ALL[axis + usize::from(self.target() > start)];
+        (direction, usize::from(self.target().abs_diff(start)))
+    }
+
+    #[inline(always)]
+    pub fn to_bits(self) -> u16 {
+        self.0
+    }
+
+    /// The inverse of [`Move::to_bits`]. Bits from outside must go through `Game::play`.
+    #[inline(always)]
+    pub fn from_bits(bits: u16) -> Move {
+        Move(bits)
+    }
+}
+
+impl fmt::Display for Move {
+    /// `d1-d3`, or `d1d3` with the alternate flag (`{:#}`).
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dash = if f.alternate() { "" } else { "-" };
+        write!(f, "{}{dash}{}", Move::from(*self), self.to())
+    }
+}
+
+impl fmt::Debug for Move {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}

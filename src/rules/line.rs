@@ -1,0 +1,207 @@
+//! A sequence of positions: a game, and beyond it the path of a search.
+//!
+//! Repetitions are found by comparing whole positions, so no hash collision can end a game.
+
+use smallvec::SmallVec;
+
+use super::endings::Arrival;
+use super::{Bits, Board, Move, MoveList, Outcome, Position, Rules, Setup};
+
+#[derive(Clone, Copy, Debug)]
+struct Frame<B> {
+    position: Position<B>,
+    mv: Option<Move>,
+    outcome: Option<Outcome>,
+    /// How many frames, ending with this one, could recur: those since the last capture. A position
+    /// that no move led to does not count.
+    live: u32,
+    occurrences: u8,
+    /// Whether any live position has occurred twice.
+    any_twice: bool,
+}
+
+impl<B> Frame<B> {
+    fn without_history(position: Position<B>, outcome: Option<Outcome>) -> Frame<B> {
+        Frame { position, mv: None, outcome, live: 0, occurrences: 0, any_twice: false }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Line<B> {
+    board: Board<B>,
+    /// Never empty.
+    frames: Vec<Frame<B>>,
+    plies_before: usize,
+}
+
+impl<B: Bits> Line<B> {
+    /// The caller has checked that the set-up suits the rules.
+    pub(super) fn new(rules: &Rules, setup: &Setup) -> Line<B> {
+        let (board, position) = (Board::new(rules), Position::new(setup));
+        let captured = setup.quiet_plies == 0;
+        let last = setup.last.map(|square| Arrival { square: B::of(square), captured });
+        let frames = vec![Frame::without_history(position, board.outcome(&position, last, 0))];
+        Line { board, frames, plies_before: setup.plies as usize }
+    }
+
+    #[inline(always)]
+    fn top(&self) -> &Frame<B> {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    #[inline(always)]
+    pub fn board(&self) -> &Board<B> {
+        &self.board
+    }
+
+    #[inline(always)]
+    pub fn position(&self) -> &Position<B> {
+        &self.top().position
+    }
+
+    #[inline(always)]
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.top().outcome
+    }
+
+    /// The moves made since the set-up.
+    pub fn depth(&self) -> usize {
+        self.frames.len() - 1
+    }
+
+    /// The moves made, and those that the set-up says came before.
+    pub fn plies(&self) -> usize {
+        self.plies_before + self.depth()
+    }
+
+    /// The move made `back` plies before the last one.
+    pub fn recent_move(&self, back: usize) -> Option<Move> {
+        self.frames[self.depth().checked_sub(back)?].mv
+    }
+
+    /// How often the position has occurred, this time included.
+    pub fn occurrences(&self) -> u8 {
+        self.top().occurrences
+    }
+
+    /// The squares that the last move emptied by capture.
+    pub fn last_captures(&self) -> B {
+        let side = self.position().turn;
+        match self.frames.as_slice() {
+            [.., before, now] => before.position.pieces(side) ^ now.position.pieces(side),
+            _ => B::EMPTY,
+        }
+    }
+
+    /// The plies since a capture, or `None` if there has been none since the set-up.
+    pub(super) fn plies_since_capture(&self) -> Option<u32> {
+        let live = self.top().live;
+        let first = &self.frames[self.frames.len() - live.max(1) as usize..][0];
+        let before = &self.frames[self.depth() - live as usize];
+        let side = first.position.turn;
+        (first.position.pieces(side) != before.position.pieces(side)).then(|| live - 1)
+    }
+
+    /// Replaces `list` with the legal moves; there are none once the game is over.
+    pub fn legal_moves(&self, list: &mut MoveList) {
+        list.clear();
+        if self.outcome().is_none() {
+            let all = self.board.squares;
+            self.board.moves_between(self.position(), all, all, list);
+        }
+    }
+
+    /// Makes a move that must be legal.
+    #[inline]
+    pub fn push(&mut self, mv: Move) {
+        let top = self.top();
+        debug_assert!(top.outcome.is_none() && self.board.is_legal(&top.position, mv));
+        let (position, captured) = self.board.play(&top.position, mv);
+        let captured = !captured.is_empty();
+        let earlier = if captured { 0 } else { top.live };
+        let occurrences = self
+            .alternate_frames(earlier, 3)
+            .find(|frame| frame.position == position)
+            .map_or(1, |frame| frame.occurrences + 1);
+        let arrival = Arrival { square: B::of(mv.to()), captured };
+        let frame = Frame {
+            position,
+            mv: Some(mv),
+            outcome: self.board.outcome(&position, Some(arrival), occurrences),
+            live: earlier + 1,
+            occurrences,
+            any_twice: occurrences >= 2 || top.any_twice && !captured,
+        };
+        self.frames.push(frame);
+    }
+
+    /// Hands the turn over without a move, to see what the other side threatens. Nothing before
+    /// the pass counts for repetition.
+    pub fn push_pass(&mut self) {
+        self.frames.push(Frame::without_history(self.position().passed(), None));
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) {
+        self.rewind(self.depth() - 1);
+    }
+
+    /// Takes back moves until [`Line::depth`] is `depth`.
+    #[inline(always)]
+    pub fn rewind(&mut self, depth: usize) {
+        self.frames.truncate(depth + 1);
+    }
+
+    /// Every other one of the last `count` frames, newest first, after skipping `skip` of them.
+    #[inline(always)]
+    fn alternate_frames(&self, count: u32, skip: usize) -> impl Iterator<Item = &Frame<B>> {
+        let newest = self.depth();
+        (skip..count as usize).step_by(2).map(move |back| &self.frames[newest - back])
+    }
+
+    /// False when no move can make a position occur for the third time.
+    pub fn near_repetition(&self) -> bool {
+        self.top().any_twice
+    }
+
+    /// The legal moves that lead back to an earlier position, each with the number of times that
+    /// it will then have occurred.
+    pub fn repeating_moves(&self) -> SmallVec<[(Move, u8); 4]> {
+        let now = self.position();
+        let (own, other) = (now.pieces(now.turn), now.pieces(!now.turn));
+        let mut found: SmallVec<[(Move, u8); 4]> = SmallVec::new();
+        for frame in self.alternate_frames(self.top().live, 3) {
+            if frame.position.pieces(!now.turn) != other {
+                continue;
+            }
+            let changed = frame.position.pieces(now.turn) ^ own;
+            let ends = (changed & own).squares().zip((changed & !own).squares()).next();
+            if let Some(mv) = ends.and_then(|(from, to)| Move::new(from, to))
+                && found.iter().all(|&(newer, _)| newer != mv)
+                && self.board.is_legal(now, mv)
+                && self.board.play(now, mv).0 == frame.position
+            {
+                found.push((mv, frame.occurrences + 1));
+            }
+        }
+        found
+    }
+
+    /// The number of move sequences of exactly `depth` plies. Every move is made and every ending
+    /// tested; a finished game has no continuations.
+    pub fn perft(&mut self, depth: u32) -> u64 {
+        if depth == 0 {
+            return 1;
+        }
+        let mut moves = MoveList::new();
+        self.legal_moves(&mut moves);
+        let mut leaves = 0;
+        for &mv in &moves {
+            self.push(mv);
+            std::hint::black_box(self.outcome());
+            leaves += if depth == 1 { 1 } else { self.perft(depth - 1) };
+            self.pop();
+        }
+        leaves
+    }
+}

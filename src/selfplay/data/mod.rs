@@ -1,0 +1,1 @@
+//! Training records, and the batches made from them.

@@ -1,0 +1,3 @@
+//! Self-play: the games that the trainer learns from.
+
+pub mod data;
