@@ -1,0 +1,168 @@
+//! The games of a match so far, and which of them count.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Settings;
+use super::record::{GameRecord, Header};
+use super::stats::{PairCounts, SprtState};
+use crate::rules::{Rules, Side};
+
+/// A place in the schedule, which one game fills. Engines are given by index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub pair: usize,
+    pub attackers: usize,
+    pub defenders: usize,
+}
+
+impl Slot {
+    /// The other game of the pair.
+    pub fn swapped(self) -> Slot {
+        Slot { attackers: self.defenders, defenders: self.attackers, ..self }
+    }
+
+    pub fn engine(self, side: Side) -> usize {
+        if side == Side::Attackers { self.attackers } else { self.defenders }
+    }
+
+    pub fn pairing(self) -> (usize, usize) {
+        (self.attackers.min(self.defenders), self.attackers.max(self.defenders))
+    }
+
+    /// The side that the first engine of the pairing plays.
+    pub fn first_side(self) -> Side {
+        if self.attackers < self.defenders { Side::Attackers } else { Side::Defenders }
+    }
+}
+
+pub struct Entry {
+    pub slot: Slot,
+    pub game: GameRecord,
+    /// The side to move after the opening.
+    pub first_mover: Side,
+}
+
+pub struct Ledger {
+    pub(super) header: Header,
+    pub(super) rules: Arc<Rules>,
+    entries: Vec<Entry>,
+    /// The index of each slot's last attempt.
+    latest: HashMap<Slot, usize>,
+    counts: BTreeMap<(usize, usize), PairCounts>,
+    sprt: Option<SprtState>,
+    /// The pair that the SPRT takes next. It takes them by number rather than as they finish, so
+    /// that short games have no more say than long ones.
+    sprt_pair: usize,
+}
+
+impl Ledger {
+    pub(super) fn new(header: Header) -> Result<Ledger> {
+        let settings = &header.settings;
+        settings.check()?;
+        ensure!(header.engines.len() == settings.engines.len(), "its lists of engines differ");
+        Ok(Ledger {
+            rules: Arc::new(Rules::named(&settings.rules)?),
+            entries: Vec::new(),
+            latest: HashMap::new(),
+            counts: BTreeMap::new(),
+            sprt: settings.sprt.map(SprtState::new),
+            sprt_pair: 1,
+            header,
+        })
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.header.settings
+    }
+
+    /// Every game, void or not, in the order of the record.
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Checks a game and takes it in. No slot can be filled twice.
+    pub(super) fn add(&mut self, game: GameRecord) -> Result<()> {
+        let index = |name: &str| {
+            let index = self.settings().engines.iter().position(|engine| engine.name == name);
+            index.with_context(|| format!("the match has no engine called {name}"))
+        };
+        let (attackers, defenders) = (index(&game.attackers)?, index(&game.defenders)?);
+        let slot = Slot { pair: game.pair, attackers, defenders };
+        ensure!(attackers != defenders, "an engine plays itself");
+        ensure!(game.pair > 0, "pairs are counted from 1");
+        ensure!(
+            self.next_attempt(slot) == Some(game.attempt),
+            "attempt {} of pair {} with {} attacking is repeated or out of order",
+            game.attempt,
+            game.pair,
+            game.attackers
+        );
+        let last_turn = game.replay(&self.rules)?.turn();
+        let first_mover = if game.moves.len().is_multiple_of(2) { last_turn } else { !last_turn };
+        self.latest.insert(slot, self.entries.len());
+        self.entries.push(Entry { slot, game, first_mover });
+        if let Some(half_points) = self.pair_score(slot) {
+            self.counts.entry(slot.pairing()).or_default().0[half_points] += 1;
+        }
+        self.advance_sprt();
+        Ok(())
+    }
+
+    fn advance_sprt(&mut self) {
+        while self.sprt.as_ref().is_some_and(|sprt| sprt.accepted.is_none()) {
+            let slot = Slot { pair: self.sprt_pair, attackers: 0, defenders: 1 };
+            if self.next_attempt(slot).or(self.next_attempt(slot.swapped())).is_some() {
+                break;
+            }
+            if let (Some(half_points), Some(sprt)) = (self.pair_score(slot), &mut self.sprt) {
+                sprt.add(half_points);
+            }
+            self.sprt_pair += 1;
+        }
+    }
+
+    fn last_game(&self, slot: Slot) -> Option<&GameRecord> {
+        self.latest.get(&slot).map(|&index| &self.entries[index].game)
+    }
+
+    /// `None` once the slot has a game that stands, or has run out of tries.
+    pub(super) fn next_attempt(&self, slot: Slot) -> Option<u32> {
+        let Some(game) = self.last_game(slot) else { return Some(1) };
+        (game.void.is_some() && game.attempt < self.settings().tries).then(|| game.attempt + 1)
+    }
+
+    /// The game that stands in a slot, played out or forfeited.
+    pub(super) fn standing(&self, slot: Slot) -> Option<&GameRecord> {
+        self.last_game(slot).filter(|game| game.void.is_none())
+    }
+
+    /// The first engine's half points from a slot's pair, if both games were played out.
+    pub(super) fn pair_score(&self, slot: Slot) -> Option<usize> {
+        let half_points = |slot: Slot| {
+            let game = self.standing(slot).filter(|game| !game.ending.is_forfeit())?;
+            Some(game.half_points(slot.first_side()))
+        };
+        Some(half_points(slot)? + half_points(slot.swapped())?)
+    }
+
+    pub(super) fn counts(&self, pairing: (usize, usize)) -> PairCounts {
+        self.counts.get(&pairing).copied().unwrap_or_default()
+    }
+
+    pub(super) fn sprt(&self) -> Option<&SprtState> {
+        self.sprt.as_ref()
+    }
+
+    /// Whether the SPRT has ended the match.
+    pub(super) fn is_decided(&self) -> bool {
+        self.sprt().is_some_and(|sprt| sprt.accepted.is_some())
+    }
+
+    /// Whether any pair was played out.
+    pub fn has_result(&self) -> bool {
+        !self.counts.is_empty()
+    }
+}

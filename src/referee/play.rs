@@ -1,0 +1,125 @@
+//! One game between two engines, judged by our rules.
+
+use anyhow::{Context, Result};
+
+use super::EngineSpec;
+use super::clock::Clock;
+use super::player::{Fault, Player};
+use super::record::{Ending, GameRecord, MoveRecord};
+use crate::notation::parse_move;
+use crate::notation::text::excerpt;
+use crate::rules::{Game, Side};
+
+pub const SIDES: [Side; 2] = [Side::Attackers, Side::Defenders];
+
+/// An engine at the board.
+pub struct Seat<'a> {
+    pub spec: &'a EngineSpec,
+    pub player: &'a mut dyn Player,
+    /// Set when the engine can no longer be trusted with another game.
+    pub is_spoilt: bool,
+}
+
+/// Plays on from `game`, attackers in the first seat, and fills in the record's moves and result.
+/// The error is never a forfeit.
+pub fn play(
+    mut game: Game,
+    seats: &mut [Seat<'_>; 2],
+    max_plies: usize,
+    record: &mut GameRecord,
+) -> Result<(), Fault> {
+    let first_mover = game.turn();
+    (record.winner, record.ending) = match play_out(&mut game, seats, max_plies, record) {
+        Ok(result) => result,
+        Err((side, Fault::Forfeit(ending, detail))) => {
+            seats[side as usize].is_spoilt = true;
+            record.detail = Some(detail);
+            (Some(!side), ending)
+        }
+        Err((side, Fault::Fatal(error))) => {
+            return Err(error.context(format!("engine {}", record.name(side))).into());
+        }
+        Err((_, Fault::Stopped)) => return Err(Fault::Stopped),
+    };
+    for (side, seat) in SIDES.into_iter().zip(seats) {
+        if matches!(record.ending, Ending::Board(_) | Ending::Unfinished) {
+            record.disagreements.extend(disagreement(seat, &game));
+        }
+        let slowness = slowness(seat.spec, record.moves_of(side, first_mover))?;
+        record.void = record.void.take().or(slowness);
+    }
+    Ok(())
+}
+
+/// The winner and the ending, or the side that failed.
+fn play_out(
+    game: &mut Game,
+    seats: &mut [Seat<'_>; 2],
+    max_plies: usize,
+    record: &mut GameRecord,
+) -> Result<(Option<Side>, Ending), (Side, Fault)> {
+    for side in SIDES {
+        seats[side as usize].player.new_game(game).map_err(|fault| (side, fault))?;
+    }
+    let mut clocks = seats.each_ref().map(|seat| Clock::new(seat.spec.limit, seat.spec.margin));
+    loop {
+        if let Some(outcome) = game.outcome() {
+            return Ok((Some(outcome.winner), Ending::Board(outcome.reason)));
+        }
+        if game.moves().len() >= max_plies {
+            return Ok((None, Ending::Unfinished));
+        }
+        let side = game.turn();
+        let forfeit = |ending, detail| (side, Fault::Forfeit(ending, detail));
+        let reply =
+            seats[side as usize].player.choose(game, &clocks).map_err(|fault| (side, fault))?;
+        clocks[side as usize].spend(reply.seconds).map_err(|how| forfeit(Ending::TimeLoss, how))?;
+        if reply.text.eq_ignore_ascii_case("resign") {
+            return Ok((Some(!side), Ending::Resignation));
+        }
+        let played = parse_move(&reply.text).and_then(|mv| game.play(mv).map(|()| mv));
+        let mv = played.map_err(|error| {
+            forfeit(Ending::IllegalMove, format!("it played '{}': {error}", excerpt(&reply.text)))
+        })?;
+        let round = |number: f64| (number * 1e6).round() / 1e6;
+        record.moves.push(MoveRecord {
+            mv: mv.to_string(),
+            seconds: round(reply.seconds),
+            nodes: reply.nodes,
+            value: reply.value.map(|value| round(value.clamp(-1.0, 1.0))),
+        });
+    }
+}
+
+/// Asks an engine who has won. The game is over, so nothing that it does now changes the result.
+fn disagreement(seat: &mut Seat<'_>, game: &Game) -> Option<String> {
+    let name = &seat.spec.name;
+    match seat.player.judge(game) {
+        Ok(opinion) => opinion
+            .filter(|opinion| opinion.winner != game.outcome().map(|outcome| outcome.winner))
+            .map(|opinion| format!("{name} gives the result as '{}'", opinion.text)),
+        Err(fault) => {
+            seat.is_spoilt = true;
+            let Fault::Forfeit(ending, detail) = fault else { return None };
+            log::warn!("{name} failed after the end of a game: {detail}");
+            (ending == Ending::Refusal).then(|| format!("{name}: {detail}"))
+        }
+    }
+}
+
+/// Why an engine's moves break the speed rule, if they do. Speed is taken over the whole game, so
+/// that instant moves, whose speed means little, weigh little.
+fn slowness<'a>(
+    spec: &EngineSpec,
+    moves: impl Iterator<Item = &'a MoveRecord>,
+) -> Result<Option<String>> {
+    let (name, moves) = (&spec.name, moves.collect::<Vec<_>>());
+    let Some(least) = spec.min_speed.filter(|_| !moves.is_empty()) else { return Ok(None) };
+    let (nodes, seconds) = moves
+        .iter()
+        .filter_map(|record| Some((record.nodes? as f64, record.seconds)))
+        .reduce(|sum, next| (sum.0 + next.0, sum.1 + next.1))
+        .with_context(|| format!("engine {name} reports no nodes, so min-speed cannot apply"))?;
+    Ok((nodes < least * seconds)
+        .then(|| format!("{name} searched {:.0} nodes a second, below {least}", nodes / seconds)))
+}
