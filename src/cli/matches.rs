@@ -115,11 +115,13 @@ impl PlayArgs {
         let book = match &self.openings {
             Some(path) => Book::load(path, &rules)?,
             None if self.championship => Book::championship()?,
-            None => {
-                ensure!(self.random_plies < self.max_plies, "--max-plies leaves no move to play");
-                Book::random(&rules, self.random_plies, self.seed, self.random_pairs())?
-            }
+            None => Book::random(&rules, self.random_plies, self.seed, self.random_pairs())?,
         };
+        let longest = book.longest();
+        ensure!(
+            longest < self.max_plies,
+            "an opening of {longest} plies leaves no move to play within --max-plies"
+        );
         let is_random = self.openings.is_none() && !self.championship;
         let pairs =
             if is_random { self.random_pairs() } else { self.pairs.unwrap_or(book.count()) };

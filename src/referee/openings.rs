@@ -123,6 +123,12 @@ impl Book {
         self.openings.len()
     }
 
+    /// The most plies in any opening.
+    pub fn longest(&self) -> usize {
+        let plies = |opening: &Opening| opening.moves.split_whitespace().count();
+        self.openings.iter().map(plies).max().unwrap_or_default()
+    }
+
     /// The opening of a pair, counted from 1. A book that runs out starts again.
     pub(super) fn opening(&self, pair: usize) -> &Opening {
         &self.openings[(pair - 1) % self.openings.len()]

@@ -108,7 +108,7 @@ fn each_engine_is_told_its_own_limit_and_options() {
         (",clock=600+0.5", "fischer 600 0.5\nplay black d1-d3\nplay white "),
         (",clock=600+0.5", "time_left white 600 0\ngenmove white\n"),
         ("--bare,movetime=90", "list_commands\nclear_board\nplay black d1-d3\n"),
-        (",protocol=uci,nodes=400,option.Hash=16", "setoption name Hash value 16\n"),
+        (",protocol=uci,nodes=400,option.hash=16", "setoption name Hash value 16\n"),
         (
             ",protocol=uci,movetime=90.5",
             "position startpos moves d1d3\nisready\ngo movetime 90500\n",
@@ -178,6 +178,7 @@ fn a_senseless_match_is_refused_before_anything_is_written() {
         (vec![a.clone(), b.clone()], "--nodes 1 --movetime 1", "cannot be used with"),
         (vec![a.clone(), b.clone()], "--nodes 1 --openings none.txt", "none.txt"),
         (vec![a.clone(), b.clone()], "--report match.jsonl", "cannot be used with"),
+        (vec![a.clone(), b.clone()], "--nodes 1 --max-plies 2", "no move to play"),
         (vec![a, b, c], "--nodes 1 --sprt 0,5", "two engines, not 3"),
     ] {
         arena.run(&engines, flags).assert_fails_with(expected);

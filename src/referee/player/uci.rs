@@ -1,6 +1,6 @@
 //! Drives an engine over UCI, as TaflZero speaks it or with the standard's clocks and new games.
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 
 use super::{Clocks, Fault, Link, Opinion, Player, Reply, number_after};
 use crate::notation::{fen, join};
@@ -25,13 +25,12 @@ pub(super) fn start(link: Link, rules: &Rules) -> Result<(Box<dyn Player>, Ident
     uci.exchange("isready", "readyok", |line| greeting.hear(line))?;
     uci.is_taflzero = greeting.identity.id.to_lowercase().starts_with("taflzero");
 
-    let needs_variant = greeting.offers("Variant") || *rules != Rules::copenhagen();
+    let needs_variant = greeting.option("Variant").is_some() || *rules != Rules::copenhagen();
     let variant = needs_variant.then(|| ("Variant".to_owned(), rules.name.clone()));
     for (name, value) in variant.into_iter().chain(uci.link.spec.options.clone()) {
-        if !greeting.offers(&name) {
-            let offered = greeting.options.join(", ");
-            return Err(anyhow!("it has no option {name}; it offers: {offered}").into());
-        }
+        let name = greeting.option(&name).with_context(|| {
+            format!("it has no option {name}; it offers: {}", greeting.options.join(", "))
+        })?;
         uci.link.process.send(&format!("setoption name {name} value {value}"));
         // UCI has no way to refuse a value, so complaints are recognised by their first words.
         let mut complaint = None;
@@ -48,10 +47,10 @@ pub(super) fn start(link: Link, rules: &Rules) -> Result<(Box<dyn Player>, Ident
 }
 
 fn is_complaint(line: &str) -> bool {
-    let line = line.trim_start_matches("info string ").to_lowercase();
-    ["error", "invalid", "unknown", "unsupported", "failed"]
-        .iter()
-        .any(|word| line.starts_with(word))
+    const WORDS: [&str; 7] =
+        ["cannot", "error", "failed", "invalid", "must", "unknown", "unsupported"];
+    let words = line.trim_start_matches("info string ").split([' ', ':']);
+    words.take(2).any(|word| WORDS.contains(&word.to_lowercase().as_str()))
 }
 
 /// What an engine tells of itself while it starts.
@@ -76,8 +75,9 @@ impl Greeting {
         }
     }
 
-    fn offers(&self, name: &str) -> bool {
-        self.options.iter().any(|option| option.eq_ignore_ascii_case(name))
+    /// An option's name in the engine's own spelling, on which TaflZero insists.
+    fn option(&self, name: &str) -> Option<String> {
+        self.options.iter().find(|option| option.eq_ignore_ascii_case(name)).cloned()
     }
 }
 
@@ -148,19 +148,21 @@ impl Player for Uci {
         self.wait_until_ready()?;
         let request =
             self.link.request(&self.go(game, clocks), Some(&clocks[game.turn() as usize]));
-        let mut reply = Reply::default();
+        let (mut reply, mut complaint) = (Reply::default(), String::new());
         loop {
             let line = self.link.line(&request)?;
             let mut words = line.split_whitespace();
             match (words.next(), words.next()) {
                 (Some("bestmove"), None | Some("(none)" | "0000")) => {
-                    return Err(Fault::Forfeit(Ending::Refusal, format!("it answered '{line}'")));
+                    let detail = format!("it answered '{line}'{complaint}");
+                    return Err(Fault::Forfeit(Ending::Refusal, detail));
                 }
                 (Some("bestmove"), Some(mv)) => {
                     let seconds = request.sent.elapsed().as_secs_f64();
                     return Ok(Reply { text: mv.into(), seconds, ..reply });
                 }
                 (Some("info"), Some(key)) if key != "string" => read_info(&line, &mut reply),
+                _ if is_complaint(&line) => complaint = format!(" after '{line}'"),
                 _ => {}
             }
         }
@@ -195,6 +197,17 @@ fn read_info(line: &str, reply: &mut Reply) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn complaints_are_told_from_acknowledgements() {
+        for line in ["cannot load it", "Hash must be a number", "info string Error: no such file"] {
+            assert!(is_complaint(line), "{line}");
+        }
+        for line in ["MultiPV set to 2", "[NN] Loading model: error", "info string device cpu", ""]
+        {
+            assert!(!is_complaint(line), "{line}");
+        }
+    }
 
     #[test]
     fn the_best_lines_last_figures_are_kept() {
