@@ -1,8 +1,60 @@
-//! `hnefi train-data`.
+//! `hnefi train-data`: what the trainer needs from the engine.
+
+use std::io::{stdin, stdout};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::net::planes::PlaneSet;
+use crate::rules::Rules;
+use crate::selfplay::data::server::Server;
+use crate::selfplay::data::{GameFile, import};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[arg(long, global = true, default_value = "copenhagen")]
+    rules: String,
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Serve batches over standard input and output
+    Serve {
+        #[arg(long)]
+        planes: String,
+        /// Hold one game in this many out of training
+        #[arg(long, default_value_t = 0)]
+        hold_out: usize,
+    },
+    /// Turn a game file, or a table with a game in each row, into a file of training games
+    Import { file: PathBuf, out: PathBuf },
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let rules = Rules::named(&args.rules)?;
+    match args.action {
+        Action::Serve { planes, hold_out } => {
+            Server::new(rules, PlaneSet::parse(&planes)?, hold_out)
+                .serve(stdin().lock(), stdout().lock())
+        }
+        Action::Import { file, out } => {
+            let rules = Arc::new(rules);
+            let import::Imported { games, skipped } = import::read(&file, &rules)?;
+            for fault in &skipped {
+                log::warn!("{}: skipped {fault}", file.display());
+            }
+            let plies: usize = games.iter().map(|game| game.plies.len()).sum();
+            let counts = json!({ "games": games.len(), "plies": plies, "skipped": skipped.len() });
+            let source = file.file_name().unwrap_or_default().to_string_lossy();
+            let settings = json!({ "imported": source });
+            GameFile { rules: rules.name.clone(), network: "none".into(), settings, games }
+                .write(&out)?;
+            println!("{counts}");
+            Ok(())
+        }
+    }
 }

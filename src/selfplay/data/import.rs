@@ -1,0 +1,118 @@
+//! Turns people's game files into training records.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{End, GameRecord, Ply, PlyKind};
+use crate::notation::{game_file, parse_move, text};
+use crate::rules::{Game, Rules, Side};
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub games: Vec<GameRecord>,
+    /// For each row that was left out, where it is and why.
+    pub skipped: Vec<String>,
+}
+
+/// Reads a table (`.csv` or `.tsv`) with a game in each row, or any other game file as one game.
+pub fn read(path: &Path, rules: &Arc<Rules>) -> Result<Imported> {
+    let text = text::read(path)?.to_lowercase();
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let imported = if ending == "csv" || ending == "tsv" {
+        table(&text, rules)
+    } else {
+        single(path, &text, rules).map(|game| Imported { games: vec![game], skipped: Vec::new() })
+    };
+    imported.with_context(|| path.display().to_string())
+}
+
+fn single(path: &Path, lower_case: &str, rules: &Arc<Rules>) -> Result<GameRecord> {
+    let game = game_file::parse(&text::read(path)?, rules)?;
+    ensure!(game.rules() == rules, "its game is of {}, not {}", game.rules().name, rules.name);
+    let tag = lower_case.split_once("[result:").and_then(|(_, rest)| rest.split_once(']'));
+    let end = match tag.map(|(value, _)| value.trim()) {
+        Some("1") => End::Recorded(Some(Side::Attackers)),
+        Some("-1") => End::Recorded(Some(Side::Defenders)),
+        Some("0") => End::Recorded(None),
+        Some(_) => End::Unknown,
+        None => {
+            let last = lower_case.lines().rfind(|line| !line.trim().is_empty());
+            let last = last.and_then(|line| line.split(['#', '[']).next());
+            recorded_end(&words(last.unwrap_or_default()))?
+        }
+    };
+    Ok(record(&game, end))
+}
+
+fn table(text: &str, rules: &Arc<Rules>) -> Result<Imported> {
+    let mut imported = Imported::default();
+    for (line, number) in text.lines().zip(1..) {
+        let words = words(line);
+        let is_heading = imported.games.is_empty() && !words.iter().any(|word| is_move(word));
+        if words.is_empty() || is_heading || line.trim_start().starts_with('#') {
+            continue;
+        }
+        match row(&words, rules) {
+            Ok(game) => imported.games.push(game),
+            Err(error) => {
+                let cause = format!("{error:#}");
+                let cause = cause.trim_start_matches("line 1, ").trim_start_matches("line 1: ");
+                imported.skipped.push(format!("row {number}: {cause}"));
+            }
+        }
+    }
+    match imported.skipped.first() {
+        _ if !imported.games.is_empty() => Ok(imported),
+        Some(fault) => bail!("no row holds a game of {}; {fault}", rules.name),
+        None => bail!("it holds no games"),
+    }
+}
+
+/// Sites differ on repetition, so a row may go on after our rules end its game. It is cut there.
+fn row(words: &[&str], rules: &Arc<Rules>) -> Result<GameRecord> {
+    let first = words.iter().position(|word| is_move(word)).unwrap_or(0);
+    let parse = |end: usize| game_file::parse(&words[first..end].join(" "), rules);
+    let game = parse(words.len()).or_else(|error| {
+        let longest = (first..words.len()).rev().find_map(|end| parse(end).ok());
+        longest.filter(|game| game.outcome().is_some()).ok_or(error)
+    })?;
+    Ok(record(&game, recorded_end(words)?))
+}
+
+fn words(line: &str) -> Vec<&str> {
+    let is_gap = |c: char| c.is_whitespace() || ",;|\"'".contains(c);
+    line.split(is_gap).filter(|word| !word.is_empty()).collect()
+}
+
+fn is_move(word: &str) -> bool {
+    parse_move(word.split('x').next().unwrap_or_default()).is_ok()
+}
+
+/// The result that some words name. A loss on time says little about the position, so it is none.
+fn recorded_end(words: &[&str]) -> Result<End> {
+    let mut named = words.iter().filter_map(|&word| match word {
+        "black" | "attackers" => Some(End::Recorded(Some(Side::Attackers))),
+        "white" | "defenders" => Some(End::Recorded(Some(Side::Defenders))),
+        "draw" => Some(End::Recorded(None)),
+        _ => None,
+    });
+    let end = named.next().unwrap_or(End::Unknown);
+    ensure!(named.all(|other| other == end), "it names two results");
+    // "White resigns" names the loser, and "resign, White" the winner.
+    let is_unclear = words.windows(2).any(|pair| {
+        ["black", "white", "attackers", "defenders"].contains(&pair[0])
+            && pair[1].starts_with("resign")
+    });
+    Ok(if is_unclear || words.contains(&"timeout") { End::Unknown } else { end })
+}
+
+/// A result on the board outranks the recorded one.
+fn record(game: &Game, recorded: End) -> GameRecord {
+    GameRecord {
+        start: game.start().clone(),
+        plies: game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Imitated)).collect(),
+        end: if game.outcome().is_some() { End::Finished } else { recorded },
+    }
+}

@@ -1,0 +1,148 @@
+//! Serves batches to the trainer, so that it needs neither rules nor a plane encoder of its own.
+//!
+//! A request is one line of JSON, and so is its reply. A reply with `arrays` is followed by their
+//! bytes. A request that fails is answered with `error`, and changes nothing.
+
+use std::io::{BufRead, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::batch::{Batch, Symmetry};
+use super::window::{Entry, Summary, Window};
+use super::{End, GameFile, GameRecord, Ply, PlyKind};
+use crate::net::planes::PlaneSet;
+use crate::rules::{Game, Rules};
+
+const RANDOM_GAME_PLIES: usize = 120;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Request {
+    /// The rules' full name, the size of the board and the number of planes.
+    Describe {},
+    /// Adds a file of games.
+    Add {
+        path: PathBuf,
+    },
+    /// Adds games of random moves, to calibrate an export before any real games exist.
+    Random {
+        games: usize,
+        seed: u64,
+    },
+    /// Keeps only the newest games, enough for this many full positions.
+    Trim {
+        keep: usize,
+    },
+    Batch {
+        size: usize,
+        seed: u64,
+        quick_weight: f64,
+        held_out: bool,
+    },
+}
+
+pub struct Server {
+    rules: Arc<Rules>,
+    planes: PlaneSet,
+    training: Window,
+    held_out: Window,
+    /// One game in this many is held out of training; none if it is zero.
+    hold_out: usize,
+    games_seen: usize,
+}
+
+impl Server {
+    pub fn new(rules: Rules, planes: PlaneSet, hold_out: usize) -> Server {
+        let (training, held_out) = Default::default();
+        Server { rules: Arc::new(rules), planes, training, held_out, hold_out, games_seen: 0 }
+    }
+
+    /// Answers requests until the input ends.
+    pub fn serve(&mut self, input: impl BufRead, mut output: impl Write) -> Result<()> {
+        for line in input.lines() {
+            let (reply, bytes) = self
+                .answer(&line?)
+                .unwrap_or_else(|error| (json!({ "error": format!("{error:#}") }), Vec::new()));
+            writeln!(output, "{reply}")?;
+            output.write_all(&bytes)?;
+            output.flush()?;
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, line: &str) -> Result<(Value, Vec<u8>)> {
+        let reply = match serde_json::from_str(line)? {
+            Request::Describe {} => json!({
+                "rules": self.rules.name,
+                "size": self.rules.size(),
+                "inputs": self.planes.count(),
+            }),
+            Request::Add { path } => json!(self.add_file(&path)?),
+            Request::Random { games, seed } => {
+                let mut rng = StdRng::seed_from_u64(seed);
+                let games = (0..games).map(|_| random_game(&self.rules, &mut rng)).collect();
+                json!(self.add(games)?)
+            }
+            Request::Trim { keep } => {
+                self.training.trim(keep);
+                let (full, quick) = self.training.positions();
+                json!({ "full": full, "quick": quick })
+            }
+            Request::Batch { size, seed, quick_weight, held_out } => {
+                let window = if held_out { &self.held_out } else { &self.training };
+                let mut rng = StdRng::seed_from_u64(seed);
+                let mut batch = Batch::new(&self.rules, &self.planes);
+                for _ in 0..size {
+                    let (entry, ply) = window.draw(quick_weight, &mut rng)?;
+                    batch.push(entry, ply, Symmetry(rng.random_range(0..Symmetry::COUNT)))?;
+                }
+                let (arrays, bytes) = batch.serialise();
+                return Ok((json!({ "arrays": arrays }), bytes));
+            }
+        };
+        Ok((reply, Vec::new()))
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<Summary> {
+        let file = GameFile::read(path)?;
+        ensure!(
+            Rules::named(&file.rules)? == *self.rules,
+            "{}: its games are of {}, not {}",
+            path.display(),
+            file.rules,
+            self.rules.name
+        );
+        self.add(file.games)
+    }
+
+    fn add(&mut self, games: Vec<GameRecord>) -> Result<Summary> {
+        let entries = games.into_iter().map(|game| Entry::new(game, &self.rules));
+        let mut summary = Summary::default();
+        for entry in entries.collect::<Result<Vec<_>>>()? {
+            self.games_seen += 1;
+            let is_held = self.games_seen.is_multiple_of(self.hold_out);
+            let window = if is_held { &mut self.held_out } else { &mut self.training };
+            window.push(entry, &mut summary);
+        }
+        Ok(summary)
+    }
+}
+
+pub(super) fn random_game(rules: &Arc<Rules>, rng: &mut StdRng) -> GameRecord {
+    let (mut game, mut plies) = (Game::new(rules.clone()), Vec::new());
+    while plies.len() < RANDOM_GAME_PLIES
+        && let Some(&mv) = game.legal_moves().choose(rng)
+    {
+        game.play(mv).expect("the move is legal");
+        plies.push(Ply::unsearched(mv, PlyKind::Imitated));
+    }
+    let end = if game.outcome().is_some() { End::Finished } else { End::Cut };
+    GameRecord { start: rules.start.clone(), plies, end }
+}
