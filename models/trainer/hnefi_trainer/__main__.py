@@ -1,0 +1,114 @@
+"""The command line behind the `make train` targets."""
+
+import argparse
+import math
+import os
+import sys
+from pathlib import Path
+
+import torch
+
+# All of the package is loaded at once, so that later edits to it cannot reach a running loop.
+from . import TrainerError, imitate, loop, report
+from .data import Server, find_engine
+from .export import publish
+from .origin import begin
+from .run import Run
+from .settings import PRESETS, parse_changes
+
+_NICENESS = 10
+_PUBLISH_FILES = 64
+"""A published int8 file is calibrated on this many of the run's newest files of games."""
+
+
+def _minutes(text: str) -> float:
+    if not 0 < (minutes := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError("it must be more than zero")
+    return minutes
+
+
+def _source(text: str) -> Path | None:
+    return None if text == "nothing" else Path(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("hnefi_trainer", description="See docs/training.md.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, about in {
+        "run": "begin or carry on the loop of self-play, training and rating",
+        "pause": "suspend a running loop",
+        "resume": "wake a paused loop",
+        "stop": "end a running loop",
+        "report": "summarise a run and draw its picture",
+        "publish": "write a run's exports and a small checkpoint",
+        "imitate": "train a network on a fixed set of games",
+        "compare": "train several designs on the same games for the same time",
+    }.items():
+        command = commands.add_parser(name, help=about)
+        if name in ("imitate", "compare"):
+            command.add_argument("games", type=Path, nargs="+")
+        else:
+            command.add_argument("folder", type=Path)
+        if name in ("run", "imitate", "compare"):
+            command.add_argument("--preset", choices=PRESETS, default="cpu")
+            command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
+            command.add_argument("--from", dest="source", type=_source, metavar="FILE")
+            command.add_argument("--minutes", type=_minutes, required=name == "compare")
+        if name in ("publish", "imitate", "compare"):
+            command.add_argument("--out", type=Path, required=True)
+    commands.choices["run"].add_argument("--starter", type=Path)
+    commands.choices["run"].add_argument("--starts", type=Path)
+    commands.choices["compare"].add_argument("--design", action="append", default=[])
+    return parser
+
+
+def _publish(run: Run, stem: Path) -> None:
+    settings, checkpoint = run.load_state().settings, run.load_checkpoint()
+    newest = [run.games / event["file"] for event in run.events("games")[-_PUBLISH_FILES:]]
+    with Server(run.engine, settings.rules, settings.planes) as server:
+        imitate.load_games(run.engine, server, newest, settings.max_window)
+        publish(checkpoint, server, stem)
+
+
+def _learn(args: argparse.Namespace) -> None:
+    engine, preset, changes = find_engine(), PRESETS[args.preset], parse_changes(args.set)
+    os.nice(_NICENESS)
+    if args.command == "run":
+        extras = {name: getattr(args, name) for name in ("starter", "starts", "minutes")}
+        loop.train(engine, Run(args.folder), args.source, preset, changes, **extras)
+        return
+    files = imitate.list_games(args.games)
+    if args.command == "imitate":
+        start, settings = begin(engine, args.source, preset, changes)
+        torch.set_num_threads(loop.count_cores(settings))
+        figures = imitate.imitate(engine, files, start, settings, args.minutes, args.out)
+        results = {args.out.name: figures}
+    else:
+        results = imitate.compare(
+            engine, files, args.source, preset, changes, args.design, args.minutes, args.out
+        )
+    print(imitate.table(results))
+
+
+def main(arguments: list[str] | None = None) -> int:
+    args = _parser().parse_args(arguments)
+    torch.set_num_threads(1)
+    try:
+        if args.command in ("pause", "resume", "stop"):
+            Run(args.folder).command(args.command)
+        elif args.command == "report":
+            print(report.write(Run(args.folder)))
+        elif args.command == "publish":
+            _publish(Run(args.folder), args.out)
+        else:
+            _learn(args)
+    except (TrainerError, OSError) as error:
+        print(f"trainer: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

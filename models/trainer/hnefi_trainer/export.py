@@ -1,0 +1,123 @@
+"""ONNX files in each precision, checked against the network that they came from."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor
+
+from . import TrainerError
+from .checkpoint import SUFFIX, Checkpoint
+from .data import Batch, Server
+from .files import write_atomically
+from .graph import PLANES, Array, FloatGraph, Int8Graph, Observed, write, write_probe
+from .losses import legal_log_policy
+from .model import Network
+
+Precision = Literal["float32", "fp16", "int8"]
+SUFFIXES: dict[Precision, str] = {"float32": ".onnx", "fp16": ".fp16.onnx", "int8": ".int8.onnx"}
+_CHUNK = 32
+
+
+class Drift(NamedTuple):
+    """How far an export is from its network, as means over some positions."""
+
+    policy: float
+    """The Kullback-Leibler divergence over the legal moves."""
+    value: float
+    moves_left: float
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {error:.2g}" for name, error in self._asdict().items())
+
+
+LIMITS: dict[Precision, Drift] = {
+    "float32": Drift(1e-5, 1e-4, 1e-4),
+    "fp16": Drift(1e-3, 5e-3, 5e-3),
+    "int8": Drift(0.05, 0.05, 0.05),
+}
+
+
+class Strayed(TrainerError):
+    """An export does not compute what its network does."""
+
+
+def open_session(model: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _chunks(planes: Tensor) -> list[Array]:
+    return [planes[start : start + _CHUNK].numpy() for start in range(0, len(planes), _CHUNK)]
+
+
+def run_onnx(model: bytes, planes: Tensor) -> list[Tensor]:
+    session = open_session(model)
+    name = session.get_inputs()[0].name
+    parts = [session.run(None, {name: chunk}) for chunk in _chunks(planes)]
+    return [torch.from_numpy(np.concatenate(output)) for output in zip(*parts, strict=True)]
+
+
+def calibrate(network: Network, planes: Tensor) -> dict[str, Observed]:
+    """Extremes are averaged over groups of positions, so that no one freak sets a range."""
+    probe, names = write_probe(network)
+    session = open_session(probe)
+    groups: dict[str, list[Observed]] = {name: [] for name in (PLANES, *names)}
+    for chunk in _chunks(planes):
+        tensors = (chunk, *session.run(names, {"input": chunk}))
+        for group, tensor in zip(groups.values(), tensors, strict=True):
+            group.append(Observed(tensor.min(), tensor.max(), tensor.mean(0)))
+    observed = {}
+    for name, group in groups.items():
+        low, high, mean = (np.mean(figures, axis=0) for figures in zip(*group, strict=True))
+        if not np.isfinite(high - low):
+            raise Strayed("the network gives numbers that are not finite")
+        observed[name] = Observed(float(low), float(high), mean)
+    return observed
+
+
+@torch.no_grad()
+def check(model: bytes, precision: Precision, network: Network, batch: Batch) -> Drift:
+    """Raise `Strayed` unless `model` is within the limits of its precision."""
+    policy, value, moves_left = run_onnx(model, batch.planes)[:3]
+    truth = network.eval()(batch.planes)
+    wanted, found = (legal_log_policy(p, batch.moves[:, 0]) for p in (truth.policy, policy))
+    drift = Drift(
+        (wanted.exp() * (wanted - found)).sum(1).mean().abs().item(),
+        (truth.value - value[:, 0]).abs().mean().item(),
+        (truth.moves_left - moves_left[:, 0]).abs().mean().item(),
+    )
+    limits = LIMITS[precision]
+    if not all(error <= limit for error, limit in zip(drift, limits, strict=True)):
+        raise Strayed(f"the {precision} export strays by {drift}; the limits are {limits}")
+    return drift
+
+
+def export(
+    network: Network, precision: Precision, server: Server, positions: int
+) -> tuple[bytes, Drift]:
+    """An ONNX file, calibrated on one draw of the server's positions and checked on another."""
+    if precision == "int8":
+        graph: FloatGraph = Int8Graph(calibrate(network, server.batch(positions, 1).planes))
+    else:
+        graph = FloatGraph(half=precision == "fp16")
+    model = write(network, graph)
+    return model, check(model, precision, network, server.batch(positions // 2, 2))
+
+
+def publish(checkpoint: Checkpoint, server: Server, stem: Path, positions: int = 1024) -> None:
+    """Write all three exports and a small checkpoint. If one is refused, none is written."""
+    exports = {p: export(checkpoint.network, p, server, positions) for p in SUFFIXES}
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for precision, (model, drift) in exports.items():
+        path = Path(f"{stem}{SUFFIXES[precision]}")
+        write_atomically(path, model)
+        print(f"{path}: mean errors {drift}")
+    write_atomically(Path(f"{stem}{SUFFIX}"), replace(checkpoint, training={}).encode())
+    print(f"{stem}{SUFFIX}: step {checkpoint.steps:,}, {checkpoint.samples:,} samples")

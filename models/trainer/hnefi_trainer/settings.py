@@ -1,0 +1,130 @@
+"""Every number that a run can be given. docs/training.md describes each."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from . import TrainerError
+
+DESIGN = ("rules", "planes", "blocks", "channels", "block")
+"""The settings that define the network, and so cannot change within a run."""
+
+_CHOICES = {"block": ("plain", "se", "pool"), "device": ("auto", "cpu", "cuda")}
+_SHARES = ("full_share", "quick_weight", "search_value", "window_growth", "cooldown")
+_MAY_BE_ZERO = (
+    *(name for name in _SHARES if name != "full_share"),
+    *("cores", "parallel", "seed", "weight_decay", "warmup_samples", "rating_share"),
+)
+_MAX_RATING_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the preset for a small CPU machine."""
+
+    rules: str = "copenhagen"
+    planes: str = "base,last2,rep_dst,king12,ply,cap,mob"
+    blocks: int = 10
+    channels: int = 32
+    block: str = "plain"
+
+    device: str = "cpu"
+    cores: int = 0
+    seed: int = 0
+
+    parallel: int = 0
+    games_per_file: int = 16
+    full_simulations: int = 64
+    quick_simulations: int = 12
+    full_share: float = 0.33
+    considered: int = 16
+    max_plies: int = 240
+
+    min_window: int = 4_000
+    max_window: int = 400_000
+    window_growth: float = 0.25
+    reuse: float = 4.0
+    quick_weight: float = 0.25
+
+    batch: int = 64
+    learning_rate: float = 3e-3
+    warmup_samples: int = 6_000
+    decay_samples: int = 500_000
+    cooldown: float = 0.2
+    weight_decay: float = 0.03
+    search_value: float = 0.5
+    average_samples: int = 24_000
+    export_samples: int = 8_192
+
+    rating_share: float = 0.1
+    rating_pairs: int = 8
+    rating_nodes: int = 64
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if fault := _fault(name, value):
+                raise TrainerError(f"{name} must be {fault}, not {value}")
+        if self.min_window > self.max_window:
+            raise TrainerError("min_window must not be more than max_window")
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """These settings with some replaced. Values may be text, as on a command line."""
+        known = asdict(Settings())
+        if unknown := [name for name in changes if name not in known]:
+            raise TrainerError(f"unknown setting '{unknown[0]}'; known are {', '.join(known)}")
+        return replace(self, **{k: _convert(k, v, type(known[k])) for k, v in changes.items()})
+
+
+def parse_changes(words: Sequence[str]) -> dict[str, str]:
+    """Read words of the form `name=value`."""
+    if malformed := [word for word in words if "=" not in word]:
+        raise TrainerError(f"a setting is written name=value, not '{malformed[0]}'")
+    return dict(word.split("=", 1) for word in words)
+
+
+def _convert(name: str, value: Any, kind: type) -> Any:
+    if kind is str:
+        return str(value)
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number) or (kind is int and not number.is_integer()):
+        raise TrainerError(f"{name} must be a {'whole ' * (kind is int)}number, not '{value}'")
+    return kind(number)
+
+
+def _fault(name: str, value: str | float) -> str | None:
+    if isinstance(value, str):
+        choices = _CHOICES.get(name, (value,))
+        return None if value in choices else "one of " + ", ".join(choices)
+    if value < 0 or (value == 0 and name not in _MAY_BE_ZERO):
+        return "zero or more" if name in _MAY_BE_ZERO else "more than zero"
+    limit = _MAX_RATING_SHARE if name == "rating_share" else 1 if name in _SHARES else math.inf
+    return f"at most {limit}" if value > limit else None
+
+
+PRESETS = {
+    "cpu": Settings(),
+    "gpu": Settings(
+        channels=128,
+        block="pool",
+        device="auto",
+        parallel=2_048,
+        games_per_file=256,
+        full_simulations=160,
+        quick_simulations=40,
+        full_share=0.25,
+        max_plies=400,
+        min_window=50_000,
+        max_window=2_000_000,
+        batch=1_024,
+        warmup_samples=200_000,
+        decay_samples=20_000_000,
+        search_value=0.0,
+        average_samples=500_000,
+        export_samples=262_144,
+        rating_pairs=32,
+    ),
+}

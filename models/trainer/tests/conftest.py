@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+import torch
+
+from hnefi_trainer.data import Server, find_engine
+from hnefi_trainer.settings import Settings
+
+ROOT = Path(__file__).parents[3]
+FIXTURES = ROOT / "tests/fixtures/training"
+STARTER = ROOT / "models/starter-10x32.onnx"
+TINY = Settings(blocks=2, channels=8, batch=32, warmup_samples=64, learning_rate=5e-3)
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return find_engine()
+
+
+@pytest.fixture(scope="session")
+def server(engine):
+    """Random games of Copenhagen."""
+    with Server(engine, TINY.rules, TINY.planes) as server:
+        server.add_random(16)
+        yield server
+
+
+def steadily():
+    """The progress of a run with no time limit."""
+    return 0.0

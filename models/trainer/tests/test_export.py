@@ -1,0 +1,87 @@
+import subprocess
+from collections import Counter
+
+import onnx
+import onnxruntime
+import pytest
+import torch
+from conftest import STARTER, TINY
+
+from hnefi_trainer.checkpoint import Checkpoint
+from hnefi_trainer.data import Server
+from hnefi_trainer.export import LIMITS, SUFFIXES, Strayed, check, export, publish
+from hnefi_trainer.origin import begin
+
+
+def lively(engine, **changes):
+    """A network in which no part is the identity."""
+    network = begin(engine, None, TINY, changes)[0].network
+    for name, weight in network.named_parameters():
+        if "conv" not in name:
+            weight.data += 0.15 * torch.randn_like(weight)
+    return network
+
+
+@pytest.mark.parametrize("block", ["plain", "se", "pool"])
+@pytest.mark.parametrize("precision", SUFFIXES)
+def test_an_export_follows_the_contract(engine, server, block, precision):
+    model = onnx.load_model_from_string(
+        export(lively(engine, block=block), precision, server, 64)[0]
+    )
+    onnx.checker.check_model(model)
+    assert [output.name for output in model.graph.output][:3] == ["policy", "value", "moves_left"]
+    assert model.graph.output[0].type.tensor_type.shape.dim[1].dim_value == 121 * 40
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    assert metadata == {"planes": TINY.planes, "rules": "copenhagen11x11"}
+
+
+@pytest.mark.parametrize("block", ["plain", "se", "pool"])
+def test_an_int8_tower_stays_in_integers_and_in_one_layout(engine, server, block, tmp_path):
+    model = export(lively(engine, block=block), "int8", server, 64)[0]
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "as-run.onnx")
+    onnxruntime.InferenceSession(model, options)
+    kinds = Counter(node.op_type for node in onnx.load(tmp_path / "as-run.onnx").graph.node)
+    assert (kinds["QuantizeLinear"], kinds["Conv"]) == (1, 0)
+    assert kinds["Transpose"] <= 2
+    constants = onnx.load_model_from_string(model).graph.initializer
+    weights = [onnx.numpy_helper.to_array(t) for t in constants if t.data_type == t.INT8]
+    assert max(abs(array).max() for array in weights) == 63
+
+
+def test_the_starter_survives_quantisation(engine, server):
+    drift = export(begin(engine, STARTER, TINY, {})[0].network, "int8", server, 128)[1]
+    assert drift.policy < 0.02
+
+
+@pytest.mark.parametrize("head", ["policy", "wdl", "moves_left"])
+def test_an_export_that_strays_is_refused(engine, server, head):
+    network = lively(engine)
+    model = export(network, "int8", server, 64)[0]
+    getattr(network, head).bias.data[0] += 5
+    with pytest.raises(Strayed, match="strays"):
+        check(model, "int8", network, server.batch(32, 3))
+
+
+def test_nothing_is_published_unless_every_precision_passes(engine, server, tmp_path, monkeypatch):
+    monkeypatch.setitem(LIMITS, "int8", LIMITS["float32"])
+    with pytest.raises(Strayed, match="int8"):
+        publish(Checkpoint(lively(engine)), server, tmp_path / "net", 64)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("block", "rules"), [("se", "copenhagen"), ("pool", "tablut")])
+def test_the_engine_reads_an_export_as_the_trainer_does(engine, block, rules, tmp_path):
+    network = lively(engine, block=block, rules=rules)
+    with Server(engine, rules, TINY.planes) as server:
+        server.add_random(4)
+        publish(Checkpoint(network), server, tmp_path / "net", 64)
+        planes = server.batch(2048, 0).planes
+    # Only the first position has no last move, and it looks the same from every side.
+    first = planes[planes[:, 11].sum((1, 2)) == 0][:1]
+    value = network(first).value.item()
+    for backend, suffix in (("builtin", ".onnx"), ("cpu", ".fp16.onnx"), ("cpu", ".int8.onnx")):
+        command = [engine, "--net", tmp_path / f"net{suffix}", "--backend", backend]
+        reply = subprocess.check_output([*command, "--rules", rules], input="raw_net\n", text=True)
+        tolerance = 0.03 if "int8" in suffix else 2e-3
+        assert float(reply.split()[2]) == pytest.approx(value, abs=tolerance)

@@ -1,0 +1,125 @@
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+from conftest import FIXTURES, STARTER, TINY, steadily
+
+from hnefi_trainer import TrainerError
+from hnefi_trainer.checkpoint import Checkpoint
+from hnefi_trainer.export import run_onnx
+from hnefi_trainer.learner import Learner, learning_rate
+from hnefi_trainer.losses import measure
+from hnefi_trainer.muon import orthogonalise
+from hnefi_trainer.origin import begin, import_starter, unfold_norms
+from hnefi_trainer.settings import PRESETS
+
+CPU = torch.device("cpu")
+
+
+def test_the_imported_starter_keeps_its_outputs_and_can_be_trained(server):
+    network, planes = import_starter(STARTER).network, server.batch(128, 1).planes
+    policy, value, moves_left = run_onnx(STARTER.read_bytes(), planes)
+    unfold_norms(network, planes)
+    with torch.no_grad():
+        # Training mode uses the batch's own statistics, which the norms must now agree with.
+        for outputs in (network.eval()(planes), network.train()(planes)):
+            assert (outputs.policy - policy).abs().max() < 0.02
+            assert (outputs.value - value[:, 0]).abs().max() < 2e-3
+            assert (outputs.moves_left - moves_left[:, 0]).abs().max() < 2e-3
+
+
+@pytest.mark.parametrize("changes", [{"block": "se"}, {"block": "pool"}, {"blocks": "12"}])
+def test_a_network_gains_parts_without_changing_its_outputs(engine, server, changes):
+    planes = server.batch(4, 1).planes
+    old, new = (begin(engine, STARTER, TINY, c)[0].network for c in ({}, changes))
+    assert len(new.state_dict()) > len(old.state_dict())
+    assert torch.allclose(new(planes).policy, old(planes).policy, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("source", "changes", "message"),
+    [
+        (STARTER, {"channels": "48"}, "do not fit"),
+        (STARTER, {"rules": "tablut"}, "do not fit"),
+        (STARTER, {"planes": "base,last2,rep_dst,king12,ply,mob,cap"}, "do not fit"),
+        (STARTER.with_suffix(".int8.onnx"), {}, "only the float32 starter"),
+        (FIXTURES / "version-1.games", {}, "cannot read it as a checkpoint"),
+        (None, {"planes": "base,camps"}, "unknown input plane 'camps'"),
+    ],
+)
+def test_an_impossible_start_is_explained(engine, source, changes, message):
+    with pytest.raises(TrainerError, match=message):
+        begin(engine, source, TINY, changes)
+
+
+def test_only_legal_moves_and_present_targets_count(engine, server):
+    batch = server.batch(16, 1)
+    outputs = begin(engine, None, TINY, {})[0].network(batch.planes)
+    legal = torch.zeros_like(outputs.policy)
+    for row, moves in zip(legal, batch.moves[:, 0], strict=True):
+        row[moves[moves >= 0].long()] = 1
+    uniform = measure(outputs._replace(policy=50 * (1 - legal)), batch, 0.5)
+    assert uniform["policy"].item() == pytest.approx(legal.sum(1).log().mean().item(), abs=1e-4)
+
+    none = torch.full((16,), -1)
+    bare = replace(batch, shares=0 * batch.shares, result=none, ending=none)
+    losses = measure(outputs, replace(bare, plies_left=none * math.nan), 0.5)
+    assert losses["total"] == 2 * losses["future"]
+
+
+def test_the_value_target_mixes_the_result_with_the_search(engine, server):
+    batch = replace(server.batch(1, 1), result=torch.tensor([0]), search_value=torch.tensor([-0.6]))
+    outputs = begin(engine, None, TINY, {})[0].network(batch.planes)
+    outputs = outputs._replace(wdl=torch.tensor([[0.5, 0.25, 0.25]]).log())
+    expected = 0.6 * math.log(2) + 0.4 * math.log(4)
+    assert measure(outputs, batch, 0.5)["value"].item() == pytest.approx(expected)
+
+
+def test_the_rate_warms_up_decays_and_cools_down():
+    settings = replace(TINY, learning_rate=1.0, warmup_samples=320, decay_samples=100)
+    assert learning_rate(settings, 0, 0, 0) == pytest.approx(0.1)
+    assert learning_rate(settings, 300, 320, 0.8) == pytest.approx(0.5)
+    assert learning_rate(settings, 300, 0, 0) == pytest.approx(0.05)
+    assert learning_rate(settings, 300, 320, 1) == pytest.approx(0.05)
+
+
+def test_orthogonalising_evens_out_singular_values():
+    torch.manual_seed(0)
+    matrices = torch.randn(2, 8, 72) * torch.logspace(0, -1.5, 8)[:, None]
+    assert (torch.linalg.svdvals(orthogonalise(matrices)) - 1).abs().max() < 0.35
+
+
+def test_training_carries_on_from_a_checkpoint_as_if_never_stopped(engine, server, tmp_path):
+    start, settings = begin(engine, None, TINY, {"block": "se"})
+    whole, first = Learner(start, settings, CPU), Learner(start, settings, CPU)
+    whole.train(server, 6, steadily)
+    first.train(server, 3, steadily)
+    (tmp_path / "half").write_bytes(first.checkpoint().encode())
+    second = Learner(Checkpoint.load(tmp_path / "half"), settings, CPU)
+    second.train(server, 3, steadily)
+    assert second.samples == 6 * 32
+    torch.testing.assert_close(second.checkpoint().training, whole.checkpoint().training)
+    torch.testing.assert_close(*(x.checkpoint().network.state_dict() for x in (second, whole)))
+
+
+def test_divergence_stops_training(engine, server):
+    start, settings = begin(engine, None, TINY, {})
+    start.network.wdl.bias.data[0] = math.nan
+    with pytest.raises(TrainerError, match="diverged"):
+        Learner(start, settings, CPU).train(server, 2, steadily)
+
+
+def test_the_gpu_preset_takes_steps_on_a_cpu(engine, server):
+    start, settings = begin(engine, None, PRESETS["gpu"], {"batch": "4"})
+    learner = Learner(start, settings, CPU)
+    assert math.isfinite(learner.train(server, 3, steadily).losses["total"])
+    assert not torch.equal(learner.checkpoint().network.policy.weight, start.network.policy.weight)
+
+
+def test_the_committed_checkpoint_loads_and_trains(server):
+    checkpoint = Checkpoint.load(FIXTURES / "run-version-1/checkpoint.safetensors")
+    assert (checkpoint.steps, checkpoint.samples, checkpoint.network.design.block) == (2, 64, "se")
+    learner = Learner(checkpoint, TINY, CPU)
+    assert math.isfinite(learner.train(server, 1, steadily).losses["total"])
+    assert learner.steps == 3
