@@ -4,14 +4,22 @@
 //! modules are visible only so that the binary, tests and benchmarks can reach them.
 
 #[doc(hidden)]
+pub mod bench;
+#[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod engine;
 #[doc(hidden)]
 pub mod net;
 #[doc(hidden)]
 pub mod notation;
 #[doc(hidden)]
+pub mod protocol;
+#[doc(hidden)]
 pub mod referee;
 #[doc(hidden)]
 pub mod rules;
+#[doc(hidden)]
+pub mod search;
 #[doc(hidden)]
 pub mod selfplay;

@@ -1,39 +1,90 @@
 //! The command line: one file a subcommand.
 
+mod bench;
+mod doctor;
+mod flags;
 mod matches;
+mod perft;
+mod play;
+mod selfplay;
+mod setup;
 mod train_data;
 
-use std::process::ExitCode;
+use std::io::Write;
 
 use clap::{Parser, Subcommand};
 
+/// With no subcommand, Hnefi speaks GTP on standard input and output, or UCI if the first line is
+/// `uci`.
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, args_conflicts_with_subcommands = true)]
 struct Cli {
+    #[command(flatten)]
+    play: play::Args,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Install ONNX Runtime, which makes the engine several times faster
+    Setup(setup::Args),
+    /// Say what was found and why, and check and time every backend
+    Doctor(doctor::Args),
+    /// Measure the speed of the network, the search and the rules
+    Bench(bench::Args),
+    /// Count the move sequences from a position
+    Perft(perft::Args),
     /// Referee a match or a round robin between engines
     Match(Box<matches::Args>),
+    /// Play games for training
+    Selfplay(selfplay::Args),
     /// The trainer's access to games and planes; not a stable interface
     #[command(hide = true)]
     TrainData(train_data::Args),
 }
 
-pub fn main() -> ExitCode {
-    env_logger::init_from_env(env_logger::Env::new().filter_or("HNEFI_LOG", "info"));
-    let result = match Cli::parse().command {
-        Command::Match(args) => matches::run(*args),
-        Command::TrainData(args) => train_data::run(args),
+/// Runs the program. Call it before any other thread has started.
+pub fn main() -> ! {
+    // SAFETY: no other thread exists yet to read the environment.
+    unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
+    env_logger::Builder::from_env(env_logger::Env::new().filter_or("HNEFI_LOG", "info"))
+        .format(|out, record| match record.level() {
+            log::Level::Error => writeln!(out, "hnefi: error: {}", record.args()),
+            _ => writeln!(out, "hnefi: {}", record.args()),
+        })
+        .init();
+    let cli = Cli::parse();
+    let result = match cli.command {
+        None => play::run(cli.play),
+        Some(Command::Setup(args)) => setup::run(args),
+        Some(Command::Doctor(args)) => doctor::run(args),
+        Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Perft(args)) => perft::run(args),
+        Some(Command::Match(args)) => matches::run(*args),
+        Some(Command::Selfplay(args)) => selfplay::run(args),
+        Some(Command::TrainData(args)) => train_data::run(args),
     };
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("hnefi: error: {error:#}");
-            ExitCode::FAILURE
-        }
+    if let Err(error) = &result {
+        let _ = writeln!(std::io::stderr(), "hnefi: error: {error:#}");
+    }
+    exit(i32::from(result.is_err()))
+}
+
+/// Ends the process without running any library's destructors. ONNX Runtime's expect every session
+/// to be gone, and waiting for that would let a slow batch or a large tree delay the exit.
+fn exit(status: i32) -> ! {
+    let _ = std::io::stdout().flush();
+    #[cfg(unix)]
+    // SAFETY: `_exit` has no preconditions, and all our output has been flushed.
+    unsafe {
+        libc::_exit(status)
+    }
+    #[cfg(windows)]
+    {
+        use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
+        // SAFETY: the handle of the current process is always valid.
+        unsafe { TerminateProcess(GetCurrentProcess(), status as u32) };
+        std::process::exit(status)
     }
 }

@@ -38,10 +38,27 @@ pub fn load(path: &Path, default_rules: &Arc<Rules>) -> Result<Game> {
 }
 
 /// Writes `.otg` if the name ends so, and otherwise a plain list.
-pub fn save(path: &Path, game: &Game) -> Result<()> {
+pub fn save(path: &Path, game: &Game, resigned: Option<Side>) -> Result<()> {
     let is_otg = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("otg"));
-    let text = if is_otg { write_otg(game, &[]) } else { write_list(game) };
+    let text = match (is_otg, resigned) {
+        (true, None) => write_otg(game, &[]),
+        (true, Some(side)) => {
+            let termination = format!("the {side} resigned");
+            write_otg(game, &[("result", result_tag(Some(!side))), ("termination", &termination)])
+        }
+        (false, None) => write_list(game),
+        (false, Some(_)) => write_list(game) + "resigned\n",
+    };
     text::write_atomically(path, text.as_bytes())
+}
+
+/// The value of an `.otg` file's `result` tag.
+pub fn result_tag(winner: Option<Side>) -> &'static str {
+    match winner {
+        Some(Side::Attackers) => "1",
+        Some(Side::Defenders) => "-1",
+        None => "?",
+    }
 }
 
 /// Reads either format: a list is an `.otg` with no need of tags or turn numbers.
@@ -73,7 +90,9 @@ pub fn parse(text: &str, default_rules: &Arc<Rules>) -> Result<Game> {
         }
     }
     if game.moves().is_empty() {
-        if let Some((number, word)) = title {
+        if let Some((number, word)) =
+            title.filter(|(_, word)| tags.is_empty() || word != "resigned")
+        {
             bail!("line {number}: '{word}' is not a move, and no moves follow");
         }
         ensure!(!tags.is_empty(), "it holds no game");
@@ -183,11 +202,7 @@ pub fn write_list(game: &Game) -> String {
 /// An `.otg` file with further `tags`. A `result` among them replaces the result on the board.
 pub fn write_otg(game: &Game, tags: &[(&str, &str)]) -> String {
     let mut text = own_tags(game);
-    let result = match game.outcome().map(|outcome| outcome.winner) {
-        Some(Side::Attackers) => "1",
-        Some(Side::Defenders) => "-1",
-        None => "?",
-    };
+    let result = result_tag(game.outcome().map(|outcome| outcome.winner));
     let result = tags.iter().all(|tag| tag.0 != "result").then_some(("result", result));
     for (name, value) in tags.iter().chain(&result) {
         let _ = writeln!(text, "[{name}:{}]", value.replace('[', "(").replace(']', ")"));

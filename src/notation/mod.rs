@@ -9,3 +9,4 @@ pub mod text;
 
 pub use diagram::diagram;
 pub use moves::{join, parse_move, parse_side, parse_square};
+pub use text::number;

@@ -1,8 +1,11 @@
 //! Reading and writing users' files safely.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{Read, Write};
+use std::ops::RangeInclusive;
 use std::path::Path;
+use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -67,6 +70,17 @@ pub fn excerpt(text: &str) -> String {
     const LENGTH: usize = 40;
     let start = text.chars().take(LENGTH).map(|c| if c.is_control() { ' ' } else { c });
     start.chain(text.chars().nth(LENGTH).map(|_| '…')).collect()
+}
+
+/// A number in `range`, or an error that says `what` it was meant to be.
+pub fn number<T: FromStr + PartialOrd + Display>(
+    what: &str,
+    text: &str,
+    range: RangeInclusive<T>,
+) -> Result<T> {
+    let (low, high) = (range.start(), range.end());
+    let value = text.parse().ok().filter(|value| range.contains(value));
+    value.with_context(|| format!("{what} must be from {low} to {high}, not '{}'", excerpt(text)))
 }
 
 #[cfg(test)]

@@ -186,4 +186,15 @@ impl Game {
     pub fn perft(&self, depth: u32) -> u64 {
         with_line!(&mut self.line.clone(), |line| line.perft(depth))
     }
+
+    /// [`Game::perft`] for each first move. `depth` must be at least 1.
+    pub fn divide(&self, depth: u32) -> Vec<(Move, u64)> {
+        let count = |mv: Move| {
+            with_line!(&mut self.line.clone(), |line| {
+                line.push(mv);
+                (mv, line.perft(depth - 1))
+            })
+        };
+        self.legal_moves().into_iter().map(count).collect()
+    }
 }

@@ -1,3 +1,23 @@
-//! Self-play: the games that the trainer learns from.
+//! Self-play: the games that the trainer learns from. `docs/selfplay.md` explains the method.
 
 pub mod data;
+mod run;
+mod table;
+mod turn;
+
+use serde::Serialize;
+
+pub use run::{Batch, Plan, run};
+
+/// How games are played. Every file of games records these.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Settings {
+    pub full_simulations: u32,
+    pub quick_simulations: u32,
+    /// The share of moves that get a full search, and so a policy target.
+    pub full_share: f64,
+    /// The most moves that a search starts with.
+    pub considered: u32,
+    pub max_plies: usize,
+    pub seed: u64,
+}

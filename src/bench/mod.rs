@@ -1,0 +1,75 @@
+//! Measurements of speed, and the signature that tells whether the search has changed.
+
+mod positions;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+pub use positions::{own_positions, read_positions};
+
+use crate::net::{Network, Query, StandIn, check};
+use crate::rules::{Game, with_line};
+use crate::search::{Limits, Params, Searcher, Stats, Unobserved};
+
+const MEMORY_BYTES: usize = 2048 << 20;
+/// The stand-in's batch is a small GPU's.
+const STAND_IN_BATCH: usize = 32;
+
+/// Work done and the time that it took, added up over positions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub count: f64,
+    pub seconds: f64,
+}
+
+impl Tally {
+    pub fn add(&mut self, count: f64, time: Duration) {
+        self.count += count;
+        self.seconds += time.as_secs_f64();
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.count / self.seconds
+    }
+}
+
+pub fn searcher(network: Network) -> Searcher {
+    Searcher::new(network, MEMORY_BYTES)
+}
+
+pub fn stand_in_searcher(size: usize) -> Searcher {
+    searcher(StandIn::network(size, STAND_IN_BATCH, 1))
+}
+
+/// One search from an empty tree and cache.
+pub fn search(searcher: &mut Searcher, game: &Game, limits: Limits) -> Result<Stats> {
+    searcher.clear();
+    Ok(searcher.search(game, &Params::default(), limits, &mut Unobserved)?.stats)
+}
+
+pub fn for_time(time: Duration) -> Limits {
+    Limits { deadline: Some(Instant::now() + time), ..Limits::default() }
+}
+
+/// The network with no search, in its largest batches.
+pub fn bare_rate(network: &mut Network, games: &[Game], time: Duration) -> Result<f64> {
+    let query = |game: &Game| with_line!(game.line(), |line| Query::new(&network.planes, line));
+    let queries: Vec<Query> = games.iter().map(query).collect();
+    check::rate(&mut *network.evaluators[0], &queries, time)
+}
+
+/// The tree's bytes for each simulation, with the stand-in.
+pub fn bytes_per_simulation(game: &Game) -> Result<f64> {
+    let limits = Limits { nodes: Some(20_000), ..Limits::default() };
+    let stats = search(&mut stand_in_searcher(game.rules().size()), game, limits)?;
+    Ok(stats.tree_bytes as f64 / stats.nodes.max(1) as f64)
+}
+
+/// The evaluations that fixed searches with the stand-in need. It changes when play does.
+pub fn signature() -> Result<u64> {
+    let games = own_positions();
+    let mut searcher = stand_in_searcher(games[0].rules().size());
+    let limits = Limits { nodes: Some(5_000), ..Limits::default() };
+    games.iter().map(|game| Ok(search(&mut searcher, game, limits)?.evaluations)).sum()
+}

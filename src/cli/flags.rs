@@ -1,0 +1,55 @@
+//! Flags that several subcommands share.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use crate::engine::MAX_THREADS;
+use crate::net::{Backend, NetworkOptions};
+use crate::rules::Rules;
+
+const MAX_DEFAULT_THREADS: usize = 8;
+
+#[derive(clap::Args)]
+pub struct NetworkFlags {
+    /// An ONNX network to run exactly as it is [default: the embedded one]
+    #[arg(long, value_name = "FILE")]
+    net: Option<PathBuf>,
+    /// What runs the network
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    backend: Backend,
+}
+
+impl NetworkFlags {
+    pub fn options(&self, threads: usize) -> NetworkOptions {
+        NetworkOptions { file: self.net.clone(), backend: self.backend, threads, many_games: false }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ThreadsFlag {
+    /// Search threads [default: every core, up to eight]
+    #[arg(long, value_name = "N", value_parser = within(1..=MAX_THREADS))]
+    threads: Option<usize>,
+}
+
+impl ThreadsFlag {
+    pub fn count(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads.unwrap_or(cores.min(MAX_DEFAULT_THREADS))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RulesFlag {
+    /// The rule set
+    #[arg(long, value_name = "NAME", default_value = "copenhagen", value_parser = Rules::named)]
+    pub rules: Rules,
+}
+
+/// A parser for a number in a range.
+pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> anyhow::Result<T> + Clone
+where
+    T: std::str::FromStr + PartialOrd + std::fmt::Display + Clone,
+{
+    move |text| crate::notation::number("it", text, range.clone())
+}

@@ -1,0 +1,34 @@
+//! `hnefi setup`: installs ONNX Runtime.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::net::onnxruntime::install::{Flavour, install};
+use crate::net::onnxruntime::{Card, Library};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Install the build for NVIDIA GPUs, with CUDA and cuDNN
+    #[arg(long)]
+    cuda: bool,
+    /// Take the wheels from this folder instead of downloading them with pip
+    #[arg(long, value_name = "FOLDER")]
+    from: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let flavour = if args.cuda { Flavour::Cuda } else { Flavour::Cpu };
+    let folder = install(flavour, args.from.as_deref())?;
+    log::info!("ONNX Runtime is installed in {}", folder.display());
+    let library = Library::get()?;
+    if !library.path.starts_with(&folder) {
+        log::warn!("but {} comes first: it is {}", library.path.display(), library.origin);
+    }
+    match (Card::find(), library.has_cuda()) {
+        (Ok(card), false) => log::info!("`hnefi setup --cuda` would put the {} to work", card.name),
+        (Err(why), true) => log::warn!("the engine will use the CPU for now: {why:#}"),
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,215 @@
+//! A game, a search and the clocks. It knows no protocol.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+
+use crate::net::{Answer, Network, NetworkOptions};
+use crate::rules::{Game, Move, Rules, Side};
+use crate::search::{
+    Clock, Limits, Observer, Params, Report, Searcher, TimeControl, thinking_time,
+};
+
+/// Seconds a move when nothing else limits a search.
+pub const DEFAULT_MOVETIME: f64 = 15.0;
+pub const MAX_SECONDS: f64 = 1e8;
+pub const MAX_THREADS: usize = 64;
+pub const MEMORY_RANGE_MB: std::ops::RangeInclusive<usize> = 8..=131_072;
+
+#[derive(Clone, Debug)]
+pub struct EngineOptions {
+    pub network: NetworkOptions,
+    pub memory_mb: usize,
+    /// Seconds a move, if the user has said.
+    pub movetime: Option<f64>,
+    pub seed: u64,
+}
+
+pub struct Engine {
+    pub params: Params,
+    options: EngineOptions,
+    game: Game,
+    searcher: Searcher,
+    /// By side. `None` until a referee gives a time control or the time left.
+    clocks: [Option<Clock>; 2],
+    has_time_control: bool,
+    rng: Xoshiro256PlusPlus,
+    last_report: Option<Report>,
+}
+
+/// The outcome of thinking about a move.
+pub struct Decision {
+    /// Usually the report's best move; another if there is a temperature.
+    pub mv: Move,
+    pub resigns: bool,
+    pub report: Report,
+}
+
+impl Engine {
+    /// Loads and warms the network, so that the first search does not have to.
+    pub fn new(options: EngineOptions, rules: Rules) -> Result<Engine> {
+        let network = Network::load(&options.network)?;
+        Ok(Engine::with_network(options, rules, network))
+    }
+
+    pub fn with_network(options: EngineOptions, rules: Rules, network: Network) -> Engine {
+        Engine {
+            params: Params::default(),
+            game: Game::new(rules),
+            searcher: Searcher::new(network, options.memory_mb << 20),
+            clocks: [None; 2],
+            has_time_control: false,
+            rng: Xoshiro256PlusPlus::seed_from_u64(options.seed),
+            last_report: None,
+            options,
+        }
+    }
+
+    /// Changes the network, the threads or the memory, and starts a new tree and cache. After an
+    /// error nothing has changed.
+    pub fn reconfigure(&mut self, change: impl FnOnce(&mut EngineOptions)) -> Result<()> {
+        let mut options = self.options.clone();
+        change(&mut options);
+        self.searcher = Searcher::new(Network::load(&options.network)?, options.memory_mb << 20);
+        self.options = options;
+        Ok(())
+    }
+
+    pub fn options(&self) -> &EngineOptions {
+        &self.options
+    }
+
+    pub fn network(&self) -> &Network {
+        self.searcher.network()
+    }
+
+    pub fn game(&self) -> &Game {
+        &self.game
+    }
+
+    pub fn rules(&self) -> &Arc<Rules> {
+        self.game.rules()
+    }
+
+    /// The last search for a move or for analysis. Pondering does not count.
+    pub fn last_report(&self) -> Option<&Report> {
+        self.last_report.as_ref()
+    }
+
+    /// Starts a game that owes nothing to the last. Settings and the time control stay.
+    pub fn new_game(&mut self, game: Game) {
+        self.game = game;
+        self.searcher.clear();
+        self.clocks =
+            self.clocks.map(|clock| clock.filter(|_| self.has_time_control).map(|c| c.restarted()));
+    }
+
+    /// Replaces the game, and keeps the tree if the new one continues the last one searched.
+    pub fn set_game(&mut self, game: Game) {
+        self.game = game;
+    }
+
+    /// Any legal move, with no search.
+    pub fn random_move(&mut self) -> Option<Move> {
+        self.game.legal_moves().choose(&mut self.rng).copied()
+    }
+
+    pub fn play(&mut self, mv: Move) -> Result<()> {
+        self.game.play(mv)
+    }
+
+    pub fn undo(&mut self) -> Option<Move> {
+        self.game.undo()
+    }
+
+    pub fn clear_cache(&mut self) {
+        self.searcher.clear();
+    }
+
+    /// `None` goes back to a fixed time for each move.
+    pub fn set_time_control(&mut self, control: Option<TimeControl>) {
+        self.clocks = [control.map(Clock::new); 2];
+        self.has_time_control = control.is_some();
+    }
+
+    /// With no time control known, the time left is taken to be all that there will be, or a
+    /// Canadian period if it comes with a count of moves.
+    pub fn set_time_left(&mut self, side: Side, seconds: f64, stones: u32) {
+        let clock = &mut self.clocks[side as usize];
+        if !self.has_time_control {
+            let period = seconds.max(0.0);
+            *clock = Some(Clock::new(match stones {
+                0 => TimeControl::fischer(period, 0.0),
+                _ => TimeControl::Canadian { main: 0.0, period, stones },
+            }));
+        } else if let Some(clock) = clock {
+            clock.set(seconds, stones);
+        }
+    }
+
+    /// Charges the side to move for a move that was asked for at `asked`.
+    pub fn charge_clock(&mut self, asked: Instant) {
+        if let Some(clock) = &mut self.clocks[self.game.turn() as usize] {
+            clock.spend(asked.elapsed().as_secs_f64() + f64::from(self.params.lag));
+        }
+    }
+
+    pub fn node_limit(&self) -> Option<u64> {
+        (self.params.nodes > 0).then_some(self.params.nodes.into())
+    }
+
+    /// The limits of a move that may take `allowance` seconds from `asked`. A node limit lifts only
+    /// the default time, never one that was set.
+    pub fn limits(&self, asked: Instant, allowance: Option<f64>, nodes: Option<u64>) -> Limits {
+        let nodes = nodes.or(self.node_limit());
+        let default = nodes.is_none().then_some(DEFAULT_MOVETIME);
+        let think = |seconds: f64| -> Duration { thinking_time(seconds, self.params.lag.into()) };
+        let deadline = allowance.or(self.options.movetime).or(default).map(|s| asked + think(s));
+        Limits { nodes, deadline, stop_when_forced: true }
+    }
+
+    /// The limits that the engine's own clocks give the side to move.
+    pub fn limits_by_clock(&self, asked: Instant) -> Limits {
+        let allowance = self.clocks[self.game.turn() as usize].map(|clock| clock.allowance());
+        let movetime = self.options.movetime.unwrap_or(DEFAULT_MOVETIME);
+        let longest = if self.has_time_control { f64::INFINITY } else { movetime };
+        self.limits(asked, allowance.map(|seconds| seconds.min(longest)), None)
+    }
+
+    /// Fails if a search would.
+    pub fn check_ready(&self) -> Result<()> {
+        self.game.check_ongoing()?;
+        self.network().check_fits(self.rules())
+    }
+
+    /// Chooses a move without playing it.
+    pub fn think(&mut self, limits: Limits, observer: &mut dyn Observer) -> Result<Decision> {
+        let report = self.searcher.search(&self.game, &self.params, limits, observer)?;
+        let (best, temperature) = (report.best(), f64::from(self.params.temperature));
+        let mut mv = best.mv;
+        if temperature > 0.0 && best.proof.is_none() {
+            let weight = |&(_, visits): &(Move, u32)| {
+                (f64::from(visits) / f64::from(best.visits)).powf(temperature.recip())
+            };
+            let choices = &report.playable;
+            mv = choices.choose_weighted(&mut self.rng, weight).map_or(mv, |choice| choice.0);
+        }
+        let resigns = best.win_rate() < self.params.resign;
+        self.last_report = Some(report.clone());
+        Ok(Decision { mv, resigns, report })
+    }
+
+    /// Searches until the observer says to stop or the position is proven.
+    pub fn ponder(&mut self, observer: &mut dyn Observer) -> Result<()> {
+        self.searcher.search(&self.game, &self.params, Limits::default(), observer).map(drop)
+    }
+
+    /// The network alone: the legal moves and its answer for them.
+    pub fn raw_net(&mut self) -> Result<(Vec<Move>, Answer)> {
+        self.searcher.evaluate(&self.game)
+    }
+}

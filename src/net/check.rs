@@ -1,0 +1,81 @@
+//! Comparing one evaluator with another, and timing it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+
+use super::planes::PlaneSet;
+use super::{Evaluator, Query};
+use crate::rules::{Game, Rules, with_line};
+
+/// Positions from random games, the same every time.
+pub fn sample_queries(planes: &PlaneSet, size: usize, count: usize) -> Vec<Query> {
+    const GAME_LENGTH: usize = 40;
+    let rules = Rules::presets().find(|rules| rules.size() == size).expect("models fit some rules");
+    let (mut game, mut rng) = (Game::new(rules), Xoshiro256PlusPlus::seed_from_u64(1));
+    let mut queries = Vec::new();
+    while queries.len() < count {
+        let mv = game.legal_moves().choose(&mut rng).copied();
+        if mv.is_none_or(|mv| game.play(mv).is_err()) || game.moves().len() > GAME_LENGTH {
+            game = game.restarted();
+        } else if game.outcome().is_none() {
+            queries.push(with_line!(game.line(), |line| Query::new(planes, line)));
+        }
+    }
+    queries
+}
+
+/// The queries with their answers, asked `batch` at a time.
+pub fn answer(
+    evaluator: &mut dyn Evaluator,
+    queries: &[Query],
+    batch: usize,
+) -> Result<Vec<Query>> {
+    let mut queries = queries.to_vec();
+    for batch in queries.chunks_mut(batch.min(evaluator.batch_size())) {
+        evaluator.evaluate(batch)?;
+    }
+    Ok(queries)
+}
+
+/// How far two sets of answers to the same queries lie apart, on average.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Difference {
+    pub value: f32,
+    /// The share of the policy that would have to move, from 0 to 1.
+    pub policy: f32,
+}
+
+impl Difference {
+    pub fn between(ours: &[Query], reference: &[Query]) -> Difference {
+        let mut mean = Difference::default();
+        for (Query { answer: a, .. }, Query { answer: b, .. }) in ours.iter().zip(reference) {
+            let moved: f32 =
+                a.priors(1.0).iter().zip(b.priors(1.0)).map(|(p, q)| (p - q).abs()).sum();
+            let value =
+                if a.broken == b.broken { (a.value - b.value).abs() } else { f32::INFINITY };
+            mean.value += value / ours.len() as f32;
+            mean.policy += moved / 2.0 / ours.len() as f32;
+        }
+        mean
+    }
+
+    pub fn is_within(self, tolerance: f32) -> bool {
+        self.value <= tolerance && self.policy <= tolerance
+    }
+}
+
+/// Evaluations a second in full batches, over at least one batch and about `duration`.
+pub fn rate(evaluator: &mut dyn Evaluator, queries: &[Query], duration: Duration) -> Result<f64> {
+    let mut batch: Vec<Query> =
+        queries.iter().cycle().take(evaluator.batch_size()).cloned().collect();
+    let (start, mut done) = (Instant::now(), 0);
+    while done == 0 || start.elapsed() < duration {
+        evaluator.evaluate(&mut batch)?;
+        done += batch.len();
+    }
+    Ok(done as f64 / start.elapsed().as_secs_f64())
+}

@@ -1,0 +1,111 @@
+//! Finding and loading the ONNX Runtime library.
+
+use std::env::consts::{DLL_EXTENSION, DLL_PREFIX};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ort::environment::Environment;
+use ort::logging::LogLevel;
+
+use super::install::Flavour;
+
+pub struct Library {
+    pub path: PathBuf,
+    /// How it came to be chosen.
+    pub origin: &'static str,
+    pub(super) environment: Environment,
+    minor_version: u32,
+}
+
+/// Where `hnefi setup` puts what it installs.
+pub fn data_folder() -> Result<PathBuf> {
+    match std::env::var_os("HNEFI_HOME").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Ok(std::path::absolute(folder)?),
+        None => directories::BaseDirs::new()
+            .map(|folders| folders.data_local_dir().join("hnefi"))
+            .context("there is no home folder; set HNEFI_HOME"),
+    }
+}
+
+/// The shared libraries in a folder, in order of name.
+pub(super) fn libraries_in(folder: &Path) -> Vec<(String, PathBuf)> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let named =
+        entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
+    let mut libraries: Vec<_> = named.filter(|(name, _)| is_library(name)).collect();
+    libraries.sort();
+    libraries
+}
+
+/// Versions come before the extension on macOS, and after it on Linux.
+pub(super) fn is_library(name: &str) -> bool {
+    name.split('.').skip(1).any(|part| part == DLL_EXTENSION)
+}
+
+pub(super) fn runtime_in(folder: &Path) -> Option<PathBuf> {
+    let stem = format!("{DLL_PREFIX}onnxruntime.");
+    libraries_in(folder).into_iter().find(|(name, _)| name.starts_with(&stem)).map(|found| found.1)
+}
+
+fn locate() -> Result<(PathBuf, &'static str)> {
+    if let Some(path) = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {
+        return Ok((std::path::absolute(path)?, "named by ORT_DYLIB_PATH"));
+    }
+    let beside = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
+    [
+        (beside, "beside the program"),
+        (Flavour::Cuda.folder().ok(), "installed by `hnefi setup --cuda`"),
+        (Flavour::Cpu.folder().ok(), "installed by `hnefi setup`"),
+    ]
+    .into_iter()
+    .find_map(|(folder, origin)| Some((runtime_in(&folder?)?, origin)))
+    .context("ONNX Runtime is not installed; `hnefi setup` installs it")
+}
+
+impl Library {
+    /// The process's one runtime. The first call loads it, and its verdict stands.
+    pub fn get() -> Result<&'static Library> {
+        static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
+        let loaded = LIBRARY.get_or_init(|| Library::load().map_err(|error| format!("{error:#}")));
+        loaded.as_ref().map_err(|message| anyhow!("{message}"))
+    }
+
+    fn load() -> Result<Library> {
+        let (path, origin) = locate()?;
+        let open = || {
+            ensure!(path.is_file(), "there is no such file");
+            // Any other call into `ort` panics until this one has succeeded.
+            let builder = ort::init_from(&path).map_err(|error| match error {
+                ort::LoadDynamicError::Dlopen { error, .. } => anyhow!(error),
+                ort::LoadDynamicError::BadVersion { version_str, .. } => {
+                    anyhow!("version {version_str} is older than 1.{}", ort::MINOR_VERSION)
+                }
+                _ => anyhow!("it is not ONNX Runtime"),
+            })?;
+            // What goes wrong also comes back as an error, which is the one that users see.
+            let logger = |_: LogLevel, _: &str, _: &str, _: &str, message: &str| {
+                log::debug!("ONNX Runtime: {message}");
+            };
+            Ok(builder.with_telemetry(false).with_logger(Arc::new(logger)).build()?)
+        };
+        let environment =
+            open().with_context(|| format!("cannot load {}, {origin}", path.display()))?;
+        let minor_version = ort::util::probe(&path).unwrap_or(ort::MINOR_VERSION);
+        Ok(Library { path, origin, environment, minor_version })
+    }
+
+    pub fn title(&self) -> String {
+        format!("ONNX Runtime 1.{}", self.minor_version)
+    }
+
+    /// The libraries that lie beside this one.
+    pub(super) fn neighbours(&self) -> Vec<(String, PathBuf)> {
+        libraries_in(self.path.parent().unwrap_or(Path::new(".")))
+    }
+
+    /// Whether this is a build for NVIDIA's GPUs.
+    pub fn has_cuda(&self) -> bool {
+        self.neighbours().iter().any(|(name, _)| name.contains("onnxruntime_providers_cuda"))
+    }
+}

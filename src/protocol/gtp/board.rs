@@ -1,0 +1,169 @@
+//! Commands that set up a game, or ask about it.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::{Request, Session};
+use crate::notation::{diagram, fen, game_file, join, parse_side, parse_square};
+use crate::protocol::{number, path};
+use crate::rules::{Escape, Game, Rules, Side, Square};
+
+/// HTP's name for a side.
+pub(super) fn role(side: Side) -> &'static str {
+    if side == Side::Attackers { "attacker" } else { "defender" }
+}
+
+impl Session<'_> {
+    fn new_game(&mut self, game: Game) -> Result<String> {
+        self.engine.new_game(game);
+        (self.resigned, self.can_ponder) = (None, false);
+        Ok(String::new())
+    }
+
+    fn winner(&self) -> Option<Side> {
+        self.resigned.map(|side| !side).or(self.engine.game().outcome().map(|end| end.winner))
+    }
+
+    fn moves(&self) -> Vec<crate::rules::Move> {
+        let mut moves = self.engine.game().legal_moves();
+        moves.retain(|_| self.resigned.is_none());
+        moves.sort_by_key(|mv| (mv.from(), mv.to()));
+        moves
+    }
+}
+
+pub(super) fn boardsize(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    let size: usize = number("the size", request.words[0], 1..=99).context("unacceptable size")?;
+    let mut choices = [Rules::clone(session.engine.rules())].into_iter().chain(Rules::presets());
+    let rules = choices.find(|rules| rules.size() == size).context("unacceptable size")?;
+    session.new_game(Game::new(rules))
+}
+
+pub(super) fn clear_board(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    session.new_game(Game::new(session.engine.rules().clone()))
+}
+
+/// GTP requires it; tafl has no use for it.
+pub(super) fn komi(_: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    ensure!(request.words[0].parse::<f64>().is_ok(), "syntax error: komi must be a number");
+    Ok(String::new())
+}
+
+pub(super) fn first_move(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    let rules = session.engine.rules().clone();
+    let mut start = rules.start.clone();
+    start.turn = parse_side(request.words[0])?;
+    session.new_game(Game::from_setup(rules, start)?)
+}
+
+pub(super) fn set_rules(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    session.new_game(Game::new(Rules::named(request.text)?))
+}
+
+pub(super) fn get_rules(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    let rules = session.engine.rules();
+    let names = |squares: &[Square]| squares.iter().map(Square::to_string).collect::<Vec<_>>();
+    let corners = if rules.escape == Escape::Corner { names(&rules.corners()) } else { Vec::new() };
+    let description = json!({
+        "name": rules.name,
+        "size": rules.size(),
+        "start": fen::short(&rules.start),
+        "first": rules.start.turn,
+        "escape": rules.escape,
+        "king_capture": rules.king_capture,
+        "shieldwalls": rules.shieldwalls,
+        "forts": rules.forts,
+        "encirclement": rules.encirclement,
+        "throne": names(&[rules.throne()]),
+        "corners": corners,
+    });
+    Ok(description.to_string())
+}
+
+pub(super) fn set_position(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    let rules = session.engine.rules().clone();
+    let game = fen::parse(request.text).and_then(|setup| Game::from_setup(rules, setup));
+    session.new_game(game.context("invalid position")?)
+}
+
+pub(super) fn get_position(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    Ok(fen::short(&session.engine.game().setup()))
+}
+
+pub(super) fn showboard(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    Ok(format!("\n{}", diagram(session.engine.game())))
+}
+
+/// Despite HTP's name for it, this is a FEN's rows in capitals.
+pub(super) fn show_board_open_tafl(
+    session: &mut Session<'_>,
+    request: &Request<'_>,
+) -> Result<String> {
+    let fen = get_position(session, request)?;
+    Ok(format!("/{}/", crate::protocol::split_word(&fen).0.to_uppercase()))
+}
+
+pub(super) fn legal_moves(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    Ok(join(session.moves()))
+}
+
+pub(super) fn play_from(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    session.check_turn(None)?;
+    let mut origins: Vec<Square> = session.moves().into_iter().map(|mv| mv.from()).collect();
+    origins.dedup();
+    Ok(format!("{} {}", role(session.engine.game().turn()), join(origins)))
+}
+
+pub(super) fn play_to(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    session.check_turn(Some(request.words[0]))?;
+    let from = parse_square(request.words[1])?;
+    ensure!(from.is_within(session.engine.rules().size()), "{from} is not on the board");
+    Ok(join(session.moves().into_iter().filter(|mv| mv.from() == from).map(|mv| mv.to())))
+}
+
+pub(super) fn last_captures(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    Ok(join(session.engine.game().last_captures()))
+}
+
+pub(super) fn result(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    Ok(match (session.resigned, session.engine.game().outcome()) {
+        (Some(loser), _) => format!("{} resignation", !loser),
+        (None, Some(outcome)) => outcome.to_string(),
+        (None, None) => "ongoing".into(),
+    })
+}
+
+pub(super) fn final_score(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    let colour =
+        if session.winner().context("cannot score")? == Side::Attackers { 'B' } else { 'W' };
+    Ok(format!("{colour}+{}", if session.resigned.is_some() { 'R' } else { '1' }))
+}
+
+pub(super) fn final_status(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    Ok(session.winner().map_or("ongoing".into(), |side| format!("{}_wins", role(side))))
+}
+
+pub(super) fn loadgame(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    // A name may hold spaces, and may even end in a number.
+    let (file, ply) = match request.text.rsplit_once(' ') {
+        Some((file, ply)) if !path(request.text).is_file() && ply.parse::<f64>().is_ok() => {
+            (file.trim_end(), Some(ply))
+        }
+        _ => (request.text, None),
+    };
+    let mut game =
+        game_file::load(path(file), session.engine.rules()).context("cannot load file")?;
+    if let Some(ply) = ply {
+        let kept = number("the ply", ply, 0..=game.moves().len()).context("cannot load file")?;
+        while game.moves().len() > kept {
+            game.undo();
+        }
+    }
+    session.new_game(game)
+}
+
+pub(super) fn savegame(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    game_file::save(path(request.text), session.engine.game(), session.resigned)
+        .context("cannot save file")?;
+    Ok(String::new())
+}

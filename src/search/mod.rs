@@ -1,0 +1,19 @@
+//! Monte Carlo tree search with exact tactics. `docs/search.md` explains the method.
+
+mod clock;
+pub mod gumbel;
+mod params;
+mod proof;
+mod report;
+mod searcher;
+pub mod tactics;
+#[cfg(test)]
+mod tests;
+pub mod tree;
+mod worker;
+
+pub use clock::{Clock, TimeControl, thinking_time};
+pub use params::{Param, Params};
+pub use proof::Proof;
+pub use report::{Candidate, Report, Stats};
+pub use searcher::{Limits, Observer, Searcher, Unobserved};

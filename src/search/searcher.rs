@@ -1,0 +1,267 @@
+//! Runs searches: keeps the tree in step with the game, starts the threads, and watches the clock.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use parking_lot::{Condvar, Mutex};
+
+use super::tree::Tree;
+use super::worker::{Job, Shared, State, Worker};
+use super::{Params, Report, Stats, tactics};
+use crate::net::{Answer, Cache, Network, Query};
+use crate::rules::{Game, Move, with_line};
+
+/// How often the observer is asked whether to stop.
+const POLL: Duration = Duration::from_millis(2);
+/// The cache gets one part in this many of the memory, and the tree the rest.
+const CACHE_SHARE: usize = 8;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    /// New simulations.
+    pub nodes: Option<u64>,
+    pub deadline: Option<Instant>,
+    /// Stop when one move alone is not proven lost. Analysis wants that move's value, too.
+    pub stop_when_forced: bool,
+}
+
+/// Follows a search from the thread that started it.
+pub trait Observer {
+    fn should_stop(&mut self) -> bool {
+        false
+    }
+
+    /// How often to call [`Observer::report`], if at all.
+    fn interval(&self) -> Option<Duration> {
+        None
+    }
+
+    /// How many of the root's moves a report should hold, the last one too.
+    fn candidates(&self) -> usize {
+        1
+    }
+
+    fn report(&mut self, _report: &Report) {}
+}
+
+pub struct Unobserved;
+
+impl Observer for Unobserved {}
+
+pub struct Searcher {
+    /// Its evaluators are in `idle`, or out on the threads in `running`.
+    network: Network,
+    shared: Arc<Shared>,
+    idle: Vec<Worker>,
+    /// The last search's threads. A reply never waits for a batch, so they may outlive it.
+    running: Vec<JoinHandle<Worker>>,
+    /// The game at the root of the tree.
+    root: Option<Game>,
+    has_reported_full: bool,
+}
+
+impl Searcher {
+    pub fn new(mut network: Network, memory_bytes: usize) -> Searcher {
+        let idle = network.evaluators.drain(..).map(Worker::new).collect();
+        let shared = Searcher::allocate(memory_bytes);
+        Searcher {
+            network,
+            shared,
+            idle,
+            running: Vec::new(),
+            root: None,
+            has_reported_full: false,
+        }
+    }
+
+    fn allocate(bytes: usize) -> Arc<Shared> {
+        let state = State {
+            tree: Tree::new(bytes - bytes / CACHE_SHARE),
+            stats: Stats::default(),
+            started: 0,
+            running_workers: 0,
+            is_solved: false,
+            stops_when_forced: false,
+        };
+        let (finished, progressed) = (Condvar::new(), Condvar::new());
+        let cache = Cache::new(bytes / CACHE_SHARE);
+        Arc::new(Shared { state: Mutex::new(state), finished, progressed, cache })
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Forgets the tree and the cached evaluations.
+    pub fn clear(&mut self) {
+        self.root = None;
+        self.shared.cache.clear();
+    }
+
+    /// Takes back the workers that have finished, or all of them if `wait` is set.
+    fn collect_workers(&mut self, wait: bool) {
+        for thread in self.running.extract_if(.., |thread| wait || thread.is_finished()) {
+            self.idle.push(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+    }
+
+    /// The network's own answer for every legal move.
+    pub fn evaluate(&mut self, game: &Game) -> Result<(Vec<Move>, Answer)> {
+        game.check_ongoing()?;
+        self.network.check_fits(game.rules())?;
+        self.collect_workers(true);
+        let mut query = with_line!(game.line(), |line| Query::new(&self.network.planes, line));
+        self.idle[0].evaluator.evaluate(std::slice::from_mut(&mut query))?;
+        ensure!(!query.answer.broken, "the network gave NaN or infinity for this position");
+        Ok((query.moves.into_vec(), query.answer))
+    }
+
+    /// Searches the game's last position until a limit is reached, the observer says to stop, or
+    /// the result is proven. Whatever happens after it has begun, the report has a legal move.
+    pub fn search(
+        &mut self,
+        game: &Game,
+        params: &Params,
+        limits: Limits,
+        observer: &mut dyn Observer,
+    ) -> Result<Report> {
+        game.check_ongoing()?;
+        self.network.check_fits(game.rules())?;
+        let start = Instant::now();
+        // Thorough screening may have a quarter of the time.
+        let patience = limits.deadline.map(|end| start + end.saturating_duration_since(start) / 4);
+        let thorough = || patience.is_none_or(|end| Instant::now() < end);
+        let screened = with_line!(&mut game.line().clone(), |line| tactics::screen(line, thorough));
+        if !self.wait_for_workers(limits.deadline) {
+            log::warn!(
+                "the last search's batch has still not finished; moving without the network"
+            );
+            let mut tree = Tree::new(0);
+            tree.open_root(&screened);
+            return Ok(Report::new(
+                &tree,
+                Stats { elapsed: start.elapsed(), ..Stats::default() },
+                1,
+            ));
+        }
+        self.move_root(game);
+
+        let mut state = self.shared.state.lock();
+        state.tree.open_root(&screened);
+        state.stats = Stats { reused: state.tree.root_visits(), ..Stats::default() };
+        state.started = 0;
+        state.stops_when_forced = limits.stop_when_forced;
+        state.is_solved = state.tree.is_solved(limits.stop_when_forced);
+        // A forced move still gets the root evaluated, so that its report has a value.
+        let is_proven = state.tree.root_proof().is_some();
+        drop(state);
+        let job = Arc::new(Job {
+            game: game.clone(),
+            planes: self.network.planes.clone(),
+            params: *params,
+            nodes: limits.nodes.unwrap_or(u64::MAX),
+            deadline: limits.deadline,
+            stop: false.into(),
+            has_reported_nan: false.into(),
+        });
+        if !is_proven {
+            self.start_workers(&job);
+            self.supervise(&job, start, observer);
+        }
+        job.stop.store(true, Ordering::Relaxed);
+        Ok(self.report(game, start, observer.candidates()))
+    }
+
+    /// False if the last search's threads are still busy at the deadline.
+    fn wait_for_workers(&mut self, deadline: Option<Instant>) -> bool {
+        let mut state = self.shared.state.lock();
+        if let Some(deadline) = deadline {
+            self.shared.finished.wait_while_until(&mut state, |s| s.running_workers > 0, deadline);
+        }
+        let is_late = deadline.is_some() && state.running_workers > 0;
+        drop(state);
+        self.collect_workers(!is_late);
+        !is_late
+    }
+
+    /// Keeps the part of the tree that the game has followed, whichever commands brought the moves.
+    fn move_root(&mut self, game: &Game) {
+        let tree = &mut self.shared.state.lock().tree;
+        match self.root.as_ref().and_then(|root| game.moves_since(root)) {
+            Some(moves) => moves.iter().for_each(|&mv| tree.advance(mv)),
+            None => tree.clear(),
+        }
+        self.root = Some(game.clone());
+    }
+
+    fn start_workers(&mut self, job: &Arc<Job>) {
+        /// Counts a worker out even if it panics, so that nobody waits for it.
+        struct Presence(Arc<Shared>, Arc<Job>);
+
+        impl Drop for Presence {
+            fn drop(&mut self) {
+                self.1.stop.fetch_or(std::thread::panicking(), Ordering::Relaxed);
+                self.0.state.lock().running_workers -= 1;
+                self.0.finished.notify_all();
+            }
+        }
+
+        self.shared.state.lock().running_workers = self.idle.len();
+        for mut worker in self.idle.drain(..) {
+            let presence = Presence(self.shared.clone(), job.clone());
+            worker.forgive_slowness();
+            self.running.push(std::thread::spawn(move || {
+                let Presence(shared, job) = &presence;
+                let result =
+                    with_line!(&mut job.game.line().clone(), |line| worker.run(shared, job, line));
+                if let Err(error) = result
+                    && !job.stop.swap(true, Ordering::Relaxed)
+                {
+                    log::error!("the search stopped early because the network failed: {error:#}");
+                }
+                worker
+            }));
+        }
+    }
+
+    fn supervise(&mut self, job: &Job, start: Instant, observer: &mut dyn Observer) {
+        let mut last_report = start;
+        loop {
+            let poll = Instant::now() + POLL;
+            let wake = job.deadline.map_or(poll, |deadline| deadline.min(poll));
+            let mut state = self.shared.state.lock();
+            self.shared.finished.wait_while_until(&mut state, |s| s.running_workers > 0, wake);
+            let (is_done, is_full) = (state.running_workers == 0, state.tree.has_been_trimmed());
+            drop(state);
+            if is_full && !std::mem::replace(&mut self.has_reported_full, true) {
+                log::warn!(
+                    "the tree has reached its memory limit; dropping its least visited lines"
+                );
+            }
+            if is_done
+                || job.deadline.is_some_and(|end| Instant::now() >= end)
+                || observer.should_stop()
+            {
+                return;
+            }
+            if observer.interval().is_some_and(|interval| last_report.elapsed() >= interval) {
+                last_report = Instant::now();
+                observer.report(&self.report(&job.game, start, observer.candidates()));
+            }
+        }
+    }
+
+    fn report(&self, game: &Game, start: Instant, candidates: usize) -> Report {
+        let state = self.shared.state.lock();
+        let stats = Stats { elapsed: start.elapsed(), ..state.stats };
+        let mut report = Report::new(&state.tree, stats, candidates);
+        drop(state);
+        with_line!(&mut game.line().clone(), |line| {
+            report.candidates.iter_mut().for_each(|candidate| candidate.finish_proof(line));
+        });
+        report
+    }
+}

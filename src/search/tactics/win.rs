@@ -1,0 +1,162 @@
+//! Wins in one move. For each way to win, a cheap test finds a superset of the squares that such a
+//! move could end on.
+
+use smallvec::SmallVec;
+
+use super::after;
+use crate::rules::{Bits, Board, Line, Move, MoveList, Position, Reason, Side};
+
+/// A move that ends the game in the mover's favour, if there is any.
+pub fn win_in_one<B: Bits>(line: &mut Line<B>) -> Option<Move> {
+    let (board, position) = (line.board(), line.position());
+    let (king, mut targets) = (position.king, smothering_squares(board, position));
+    let mut king_targets = B::EMPTY;
+    match position.turn {
+        Side::Attackers => {
+            targets |= board.king_traps(position) | ring_squares(board, position);
+            if line.near_repetition() {
+                let third = line.repeating_moves().into_iter().filter(|repeat| repeat.1 >= 3);
+                targets |= B::from_squares(third.map(|(mv, _)| mv.to()));
+            }
+        }
+        Side::Defenders => {
+            let reach = board.king_reach(position);
+            if let Some((from, to)) = king.squares().zip((reach & board.goals).squares()).next() {
+                return Move::new(from, to);
+            }
+            king_targets = fort_seats(board, position, reach);
+            targets |= fort_squares(board, position);
+        }
+    }
+    let moves = candidates(line, king_targets, targets);
+    moves.iter().copied().find(|&mv| wins(line, mv))
+}
+
+/// A move by which the defenders, who must be to move, win with a fort.
+pub(super) fn fort_move<B: Bits>(line: &mut Line<B>) -> Option<Move> {
+    let (board, position) = (line.board(), line.position());
+    let seats = fort_seats(board, position, board.king_reach(position));
+    let is_fort = |line: &mut Line<B>| line.outcome().is_some_and(|end| end.reason == Reason::Fort);
+    candidates(line, seats, fort_squares(board, position))
+        .into_iter()
+        .find(|&mv| after(line, mv, is_fort))
+}
+
+pub(super) fn wins<B: Bits>(line: &mut Line<B>, mv: Move) -> bool {
+    let mover = line.position().turn;
+    after(line, mv, |line| line.outcome().is_some_and(|outcome| outcome.winner == mover))
+}
+
+#[inline(always)]
+fn candidates<B: Bits>(line: &Line<B>, king_targets: B, targets: B) -> MoveList {
+    let (board, position) = (line.board(), line.position());
+    let mut moves = MoveList::new();
+    for (from, to) in
+        position.king.squares().flat_map(|k| king_targets.squares().map(move |t| (k, t)))
+    {
+        moves.extend(Move::new(from, to));
+    }
+    if targets.meets(board.empty(position)) {
+        board.moves_between(position, board.squares, targets, &mut moves);
+    }
+    moves
+}
+
+/// Where a move could leave the opponent with none. It can block one square and capture.
+#[inline]
+fn smothering_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
+    let (enemies, free) =
+        (position.pieces(!position.turn), board.empty(position) & !board.restricted);
+    // Nothing is captured unless an enemy is beside it already: a partner, or one in front of it.
+    let exposed = (position.pieces(position.turn) | board.restricted).beside();
+    if ((enemies & !exposed).beside() & free).has_several() {
+        return B::EMPTY;
+    }
+    let captures = board.captures(position, board.reach(position, position.turn));
+    let breathing_room = (enemies & !captures.victims).beside() & free;
+    if breathing_room.has_several() {
+        B::EMPTY
+    } else if breathing_room.is_empty() {
+        board.squares
+    } else {
+        breathing_room
+    }
+}
+
+/// Where an attacker could close a ring. Every defender that cannot be captured must be cut off.
+#[inline]
+fn ring_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
+    let open = board.squares ^ position.attackers;
+    // Two straight ways out for the king cannot both be blocked.
+    if !board.encirclement
+        || position.king.meets(board.edges)
+        || (position.king.slides(open) & board.edges).has_several()
+    {
+        return B::EMPTY;
+    }
+    let reach = board.reach(position, Side::Attackers);
+    let survivors = position.defenders & !board.captures(position, reach).victims | position.king;
+    cuts(survivors, open, board.edges, reach)
+}
+
+/// Where the king could sit down in a fort. The seat's neighbours can be no attackers that stay.
+#[inline]
+fn fort_seats<B: Bits>(board: &Board<B>, position: &Position<B>, king_reach: B) -> B {
+    let seats = king_reach & board.edges;
+    if !board.forts || seats.is_empty() {
+        return B::EMPTY;
+    }
+    // The king stays in the region that it is in now, so only a capture can clear that region.
+    let open = board.squares ^ position.guards();
+    if position.king.floods_to(open, position.attackers) {
+        seats & position.attackers.beside()
+    } else {
+        seats
+    }
+}
+
+/// Where a defender could close a fort. The king must be cut off from every attacker that cannot
+/// be captured.
+#[inline]
+fn fort_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
+    if !board.forts || !position.king.meets(board.edges) {
+        return B::EMPTY;
+    }
+    let reach = board.reach(position, Side::Defenders);
+    let survivors = position.attackers & !board.captures(position, reach).victims;
+    cuts(position.king, board.squares ^ position.guards(), survivors, reach)
+}
+
+/// The squares among `choices` that, if closed, leave no way from `source` to `target` through
+/// `open` squares. Such a square lies on every path, so each path found rules out all off it.
+fn cuts<B: Bits>(source: B, open: B, target: B, mut choices: B) -> B {
+    let Some(first) = path(source, open, target) else { return choices };
+    let mut found = B::EMPTY;
+    choices &= first;
+    while !choices.is_empty() {
+        let square = choices.first();
+        choices ^= square;
+        match path(source, open & !square, target) {
+            Some(other) => choices &= other,
+            None => found |= square,
+        }
+    }
+    found
+}
+
+/// The squares of one shortest path, both ends included.
+fn path<B: Bits>(source: B, open: B, target: B) -> Option<B> {
+    let (mut layers, mut reached) = (SmallVec::<[B; 24]>::new(), source);
+    while !reached.meets(target) {
+        let grown = reached | reached.beside() & open;
+        if grown == reached {
+            return None;
+        }
+        layers.push(std::mem::replace(&mut reached, grown));
+    }
+    let mut square = (reached & target).first();
+    Some(layers.iter().rev().fold(square, |path, &layer| {
+        square = (square.beside() & layer).first();
+        path | square
+    }))
+}

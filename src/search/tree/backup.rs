@@ -1,0 +1,79 @@
+//! The way up: new nodes, averages and proofs.
+
+use smallvec::SmallVec;
+
+use super::{BlockId, Edge, EdgeId, Node, Path, Tree, pack};
+use crate::net::Query;
+use crate::search::{Params, Proof};
+
+/// What was found at the end of a path, for the side to move there.
+#[derive(Clone, Copy)]
+pub enum Leaf<'a> {
+    Proven(Proof),
+    Evaluated(&'a Query),
+}
+
+impl Tree {
+    /// Finishes a simulation. Says whether the root's move that it began with is proven.
+    pub fn back_up(&mut self, params: &Params, path: &Path, leaf: Leaf<'_>) -> bool {
+        let last = path.steps.last().expect("a path has a step");
+        let mut proven = false;
+        let (mut proof, mut below) = match leaf {
+            Leaf::Proven(proof) => (Some(proof), (0.0, 0.0)),
+            Leaf::Evaluated(query) => {
+                let child = self.expand(params, last.edge, query);
+                (None, self.arena.node(child).means())
+            }
+        };
+        for step in path.steps.iter().rev() {
+            proven = self.update(step.node, step.edge, |edge| {
+                (edge.pending, edge.visits) = (edge.pending - 1, edge.visits + 1);
+                match proof {
+                    Some(proof) => edge.prove(proof.before()),
+                    None if edge.proof.is_none() => {
+                        (edge.value, edge.moves_left) = (-below.0, below.1 + 1.0)
+                    }
+                    None => {}
+                }
+            });
+            proof = if proven { self.proof(step.node) } else { None };
+            below = self.arena.node(step.node).means();
+        }
+        proven
+    }
+
+    /// Changes an edge and keeps its node's sums in step. Says whether the edge is proven.
+    #[inline(always)]
+    pub(super) fn update(
+        &mut self,
+        node: BlockId,
+        id: EdgeId,
+        change: impl FnOnce(&mut Edge),
+    ) -> bool {
+        let edge = self.arena.edge_mut(id);
+        let old = *edge;
+        change(edge);
+        let (new, node) = (*edge, self.arena.node_mut(node));
+        node.add(-old.weight(), old.value, old.moves_left);
+        node.add(new.weight(), new.value, new.moves_left);
+        new.proof.is_some()
+    }
+
+    fn expand(&mut self, params: &Params, id: EdgeId, query: &Query) -> BlockId {
+        let priors = query.answer.priors(params.policy_temperature);
+        let mut packed = SmallVec::<[i32; 256]>::from_elem(0, priors.len());
+        for ((packed, &mv), &prior) in packed.iter_mut().zip(query.moves.iter()).zip(priors.iter())
+        {
+            *packed = pack(mv, prior);
+        }
+        let next = packed.iter().copied().fold(0, i32::max);
+        let mut node = Node { untried: self.arena.add_untried(&packed), next, ..Node::default() };
+        node.add(1.0, query.answer.value, query.answer.moves_left);
+        // An edge with visits and no child has been trimmed. What it had learned still counts.
+        let edge = self.arena.edge(id);
+        node.add(edge.visits.into(), -edge.value, edge.moves_left - 1.0);
+        let child = self.arena.add_node(node);
+        self.arena.edge_mut(id).child = Some(child);
+        child
+    }
+}

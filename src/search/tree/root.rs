@@ -1,0 +1,121 @@
+//! The root: moving it, opening it for a search, and reading the result.
+
+use std::cmp::Ordering;
+
+use super::{Edge, EdgeId, Node, Tree};
+use crate::net::Query;
+use crate::rules::Move;
+use crate::search::{Params, Proof};
+
+fn by_merit(a: &Edge, b: &Edge) -> Ordering {
+    a.merit().partial_cmp(&b.merit()).unwrap_or(Ordering::Equal)
+}
+
+impl Tree {
+    pub fn clear(&mut self) {
+        self.replace_root(None);
+    }
+
+    /// Keeps what lies below a move, and drops the rest.
+    pub fn advance(&mut self, mv: Move) {
+        let child = self.root_edge(mv).and_then(|id| self.arena.edge_mut(id).child.take());
+        self.replace_root(child);
+    }
+
+    fn replace_root(&mut self, kept: Option<super::BlockId>) {
+        self.arena.drop_subtree(self.root);
+        self.root = kept.unwrap_or_else(|| self.arena.add_node(Node::default()));
+        self.root_evaluated = kept.is_some();
+        self.trimmer.forget_root();
+    }
+
+    pub(super) fn root_edge(&self, mv: Move) -> Option<EdgeId> {
+        self.arena.edges(self.root).find(|(_, edge)| edge.mv == mv).map(|(id, _)| id)
+    }
+
+    fn root_edge_ids(&self) -> foldhash::HashMap<Move, EdgeId> {
+        self.arena.edges(self.root).map(|(id, edge)| (edge.mv, id)).collect()
+    }
+
+    /// Gives every legal move an edge, even those that tactics had dropped, and records what
+    /// `tactics::screen` proved. After this there is always a move to play.
+    pub fn open_root(&mut self, screened: &[(Move, Option<Proof>)]) {
+        while self.arena.node(self.root).next != 0 {
+            self.try_next(self.root);
+        }
+        let known = self.root_edge_ids();
+        for &(mv, proof) in screened {
+            let id = known.get(&mv).copied();
+            let id = id.unwrap_or_else(|| self.arena.add_edge(self.root, Edge::new(mv, 0.0)));
+            // Two proofs of one move agree on the winner, and the shorter is the truer.
+            let shortest =
+                [proof, self.arena.edge(id).proof].into_iter().flatten().min_by_key(|p| p.plies());
+            if let Some(proof) = shortest {
+                self.update(self.root, id, |edge| edge.prove(proof));
+            }
+        }
+    }
+
+    pub fn is_root_evaluated(&self) -> bool {
+        self.root_evaluated
+    }
+
+    /// Takes the network's answer for an open root.
+    pub fn evaluate_root(&mut self, params: &Params, query: &Query) {
+        let ids = self.root_edge_ids();
+        for (mv, prior) in query.moves.iter().zip(query.answer.priors(params.policy_temperature)) {
+            self.arena.edge_mut(ids[mv]).prior = prior;
+        }
+        self.arena.node_mut(self.root).add(1.0, query.answer.value, query.answer.moves_left);
+        self.root_evaluated = true;
+    }
+
+    /// In an order that does not change while the root stays open.
+    pub fn root_edges(&self) -> impl Iterator<Item = &Edge> {
+        self.arena.edges(self.root).map(|(_, edge)| edge)
+    }
+
+    /// The root's moves, the one to play first.
+    pub fn ranked_root_edges(&self) -> Vec<Edge> {
+        let mut edges: Vec<Edge> = self.root_edges().copied().collect();
+        edges.sort_by(|a, b| by_merit(b, a));
+        edges
+    }
+
+    pub fn root_proof(&self) -> Option<Proof> {
+        self.proof(self.root)
+    }
+
+    /// Whether the open root is proven or, if `or_forced`, has just one move that is not lost.
+    pub fn is_solved(&self, or_forced: bool) -> bool {
+        let open = self.root_edges().try_fold(0, |open, edge| match edge.proof {
+            Some(Proof::Win(_)) => None,
+            Some(Proof::Loss(_)) => Some(open),
+            None => Some(open + 1),
+        });
+        open.is_none_or(|open| open <= usize::from(or_forced))
+    }
+
+    /// The simulations that the root holds, its own evaluation included.
+    pub fn root_visits(&self) -> u64 {
+        u64::from(self.arena.node(self.root).descents) + u64::from(self.root_evaluated)
+    }
+
+    /// The root's mean value and moves left.
+    pub fn root_means(&self) -> (f32, f32) {
+        self.arena.node(self.root).means()
+    }
+
+    /// The moves that both sides are expected to play, starting with one of the root's.
+    pub fn principal_variation(&self, first: &Edge) -> Vec<Move> {
+        let best_reply = |edge: &&Edge| {
+            let replies = self.arena.edges(edge.child?).map(|(_, reply)| reply);
+            let expected = replies.filter(|reply| match edge.proof {
+                Some(_) => reply.proof.is_some(),
+                None => reply.visits > 0 && reply.proof.is_none(),
+            });
+            expected.max_by(|a, b| by_merit(a, b))
+        };
+        std::iter::successors(Some(first), best_reply).map(|edge| edge.mv).collect()
+    }
+}

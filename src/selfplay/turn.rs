@@ -1,0 +1,193 @@
+//! One move's search in self-play. It never waits for the network: it hands out a query, and goes
+//! on when it has the answer, so that one batch can serve many games.
+
+use rand::{Rng, RngExt};
+
+use super::data::{Ply, PlyKind};
+use crate::net::Query;
+use crate::net::planes::PlaneSet;
+use crate::rules::{Bits, Line, Move, Side};
+use crate::search::gumbel::{self, Arm, Halving, Root};
+use crate::search::tree::{Edge, Leaf, Path, Tree, moves_left_bonus};
+use crate::search::{Params, tactics};
+
+/// The paper's `c_scale`. It uses 1; a small network's values are noisier than its.
+const VALUE_SCALE: f32 = 0.4;
+/// Moves that threaten a fort get a first visit whatever their priors, or forts are never learned.
+const FORT_THREATS: usize = 8;
+/// Targets smaller than this are not stored.
+const LEAST_TARGET: f32 = 1e-4;
+
+/// What kind of search a move gets.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    pub kind: PlyKind,
+    pub simulations: usize,
+    pub considered: usize,
+    pub is_noisy: bool,
+}
+
+pub(super) struct Turn {
+    effort: Effort,
+    params: Params,
+    /// The root's moves that are not proven lost, in the generator's order so that the cache can
+    /// answer for them.
+    open_moves: Vec<Move>,
+    /// These three follow the order of the tree's root edges.
+    noise: Vec<f32>,
+    fort_threats: Vec<usize>,
+    /// The present round's visits, last first.
+    round: Vec<usize>,
+    halving: Option<Halving>,
+    network_value: f32,
+    path: Path,
+}
+
+impl Turn {
+    /// Starts from an empty tree: inherited visits would drown the noise and leak into the target.
+    /// The cache saves the evaluations that keeping the tree would have.
+    pub fn new<B: Bits>(
+        line: &mut Line<B>,
+        tree: &mut Tree,
+        effort: Effort,
+        rng: &mut impl Rng,
+    ) -> Turn {
+        let screened = tactics::screen(line, || false);
+        tree.clear();
+        tree.open_root(&screened);
+        let mut noise = |_| if effort.is_noisy { gumbel::noise(rng.random()) } else { 0.0 };
+        let noise = (0..screened.len()).map(&mut noise).collect();
+        let may_fort = line.board().forts && line.position().turn == Side::Defenders;
+        let threatens = |(_, edge): &(usize, &Edge)| {
+            may_fort && edge.proof.is_none() && tactics::threatens_fort(line, edge.mv)
+        };
+        Turn {
+            effort,
+            params: Params { moves_left: 0.1, ..Params::default() },
+            open_moves: screened
+                .iter()
+                .filter(|(_, proof)| proof.is_none())
+                .map(|&(mv, _)| mv)
+                .collect(),
+            noise,
+            fort_threats: tree
+                .root_edges()
+                .enumerate()
+                .filter(threatens)
+                .map(|(arm, _)| arm)
+                .collect(),
+            round: Vec::new(),
+            halving: None,
+            network_value: 0.0,
+            path: Path::default(),
+        }
+    }
+
+    fn root(&self, tree: &Tree) -> Root {
+        let (value, moves_left) = tree.root_means();
+        let arm = |(edge, &noise): (&Edge, &f32)| {
+            let shaped =
+                edge.value + moves_left_bonus(&self.params, value, moves_left - edge.moves_left);
+            let (prior, visits, is_lost) = (edge.prior, edge.visits, edge.is_lost());
+            Arm { prior, noise, visits, value: (shaped + 1.0) / 2.0, is_lost }
+        };
+        let arms = tree.root_edges().zip(&self.noise).map(arm).collect();
+        Root { arms, network_value: (self.network_value + 1.0) / 2.0, scale: VALUE_SCALE }
+    }
+
+    /// The root move of the next simulation.
+    fn next_arm(&mut self, tree: &Tree) -> Option<usize> {
+        if self.round.is_empty() {
+            let root = self.root(tree);
+            let halving = self.halving.get_or_insert_with(|| {
+                let mut contenders = root.best(0..root.arms.len(), self.effort.considered);
+                let others =
+                    self.fort_threats.iter().copied().filter(|arm| !contenders.contains(arm));
+                let extra = root.best(others, FORT_THREATS);
+                let budget = self.effort.simulations + extra.len();
+                contenders.extend(extra);
+                Halving::new(contenders, budget)
+            });
+            self.round = halving.next_round(&root);
+            self.round.reverse();
+        }
+        self.round.pop()
+    }
+
+    /// Searches until the network is needed, and fills in `query` for it. False when the search is
+    /// over.
+    pub fn advance<B: Bits>(
+        &mut self,
+        line: &mut Line<B>,
+        tree: &mut Tree,
+        planes: &PlaneSet,
+        query: &mut Query,
+    ) -> bool {
+        if !tree.is_root_evaluated() && tree.root_proof().is_none() {
+            planes.encode(line, &mut query.planes);
+            query.moves = self.open_moves.as_slice().into();
+            return true;
+        }
+        while !tree.is_solved(true) {
+            let Some(arm) = self.next_arm(tree) else { break };
+            let Some(edge) = tree.root_edges().nth(arm).filter(|edge| !edge.is_lost()) else {
+                continue;
+            };
+            tree.descend(&self.params, Some(edge.mv), &mut self.path);
+            let root = line.depth();
+            self.path.moves().for_each(|mv| line.push(mv));
+            let proof = tactics::assess(line, &mut query.moves);
+            if proof.is_none() {
+                planes.encode(line, &mut query.planes);
+            }
+            line.rewind(root);
+            match proof {
+                Some(proof) => tree.back_up(&self.params, &self.path, Leaf::Proven(proof)),
+                None => return true,
+            };
+        }
+        false
+    }
+
+    /// Takes the answer to the last query.
+    pub fn resume(&mut self, tree: &mut Tree, query: &Query) {
+        if tree.is_root_evaluated() {
+            tree.back_up(&self.params, &self.path, Leaf::Evaluated(query));
+        } else {
+            tree.evaluate_root(&self.params, query);
+            self.network_value = query.answer.value;
+        }
+    }
+
+    /// The moves that lead from the root to the last query.
+    pub fn path(&self) -> impl Iterator<Item = Move> {
+        self.path.moves()
+    }
+
+    /// The move to play and what to learn from it.
+    pub fn conclude(&self, tree: &Tree) -> Ply {
+        let edges: Vec<&Edge> = tree.root_edges().collect();
+        let is_full = self.effort.kind == PlyKind::Full;
+        if let Some(proof) = tree.root_proof() {
+            let best: Vec<Move> =
+                edges.iter().filter(|e| e.proof == Some(proof)).map(|e| e.mv).collect();
+            // Which loss is slowest teaches the policy nothing.
+            let kind = if is_full && proof.is_win() { PlyKind::Full } else { PlyKind::Quick };
+            let targets = best.iter().filter(|_| kind == PlyKind::Full);
+            let policy = targets.map(|&mv| (mv, 1.0 / best.len() as f32)).collect();
+            return Ply { mv: best[0], kind, value: proof.value(), policy };
+        }
+        let root = self.root(tree);
+        let winner = self.halving.as_ref().unwrap_or(&Halving::new(Vec::new(), 0)).winner(&root);
+        let winner = edges[winner.expect("an unproven root has an open move")];
+        let improved = root.improved_policy();
+        let value_of =
+            |edge: &Edge| if edge.visits > 0 { edge.value } else { 2.0 * root.mixed_value() - 1.0 };
+        let likely = || edges.iter().zip(&improved).filter(|&(_, &share)| share >= LEAST_TARGET);
+        let total: f32 = likely().map(|(_, share)| share).sum();
+        let value: f32 = likely().map(|(edge, share)| value_of(edge) * share / total).sum();
+        let policy =
+            likely().filter(|_| is_full).map(|(edge, share)| (edge.mv, share / total)).collect();
+        Ply { mv: winner.mv, kind: self.effort.kind, value: value.clamp(-1.0, 1.0), policy }
+    }
+}
