@@ -27,8 +27,13 @@ def _minutes(text: str) -> float:
     return minutes
 
 
+def _path(text: str) -> Path:
+    """Not every shell expands the tilde in `make RUN=~/run`."""
+    return Path(text).expanduser()
+
+
 def _source(text: str) -> Path | None:
-    return None if text == "nothing" else Path(text)
+    return None if text == "nothing" else _path(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,18 +51,18 @@ def _parser() -> argparse.ArgumentParser:
     }.items():
         command = commands.add_parser(name, help=about)
         if name in ("imitate", "compare"):
-            command.add_argument("games", type=Path, nargs="+")
+            command.add_argument("games", type=_path, nargs="+")
         else:
-            command.add_argument("folder", type=Path)
+            command.add_argument("folder", type=_path)
         if name in ("run", "imitate", "compare"):
             command.add_argument("--preset", choices=PRESETS, default="cpu")
             command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
             command.add_argument("--from", dest="source", type=_source, metavar="FILE")
             command.add_argument("--minutes", type=_minutes, required=name == "compare")
         if name in ("publish", "imitate", "compare"):
-            command.add_argument("--out", type=Path, required=True)
-    commands.choices["run"].add_argument("--starter", type=Path)
-    commands.choices["run"].add_argument("--starts", type=Path)
+            command.add_argument("--out", type=_path, required=True)
+    commands.choices["run"].add_argument("--starter", type=_path)
+    commands.choices["run"].add_argument("--starts", type=_path)
     commands.choices["compare"].add_argument("--design", action="append", default=[])
     return parser
 

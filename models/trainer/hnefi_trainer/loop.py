@@ -15,7 +15,7 @@ import torch
 from . import TrainerError, rating, report
 from .checkpoint import Checkpoint
 from .data import GAMES_SUFFIX, Server, import_games
-from .export import Precision, Strayed, export
+from .export import Drift, Precision, Strayed, export
 from .files import write_atomically
 from .learner import Learner, has_bfloat16, pick_device
 from .origin import begin, design_of
@@ -103,8 +103,7 @@ class _Loop:
         self._server = stack.enter_context(Server(run.engine, settings.rules, settings.planes))
         self._replay = Replay(run, state, self._server)
         self._replay.collect()
-        with suppress(Strayed) if run.current.exists() else ExitStack():
-            write_atomically(run.current, self._export(self._precision))
+        self._renew_network()
         if all(name == rating.STARTER for name in self._ladder()):
             self._join_ladder()
         self._workers = stack.enter_context(Workers(run, settings, cores, cuda=cuda))
@@ -162,13 +161,27 @@ class _Loop:
         done = used / self._limit if self._limit else 0.0
         return None if self._stopping or done >= 1 or self._run.order() == "stop" else done
 
-    def _export(self, precision: Precision) -> bytes:
+    def _export(self, precision: Precision) -> tuple[bytes, Drift]:
         network, settings = self._learner.checkpoint().network, self._settings
         if self._replay.window[0]:
-            return export(network, precision, self._server, _EXPORT_POSITIONS)[0]
+            return export(network, precision, self._server, _EXPORT_POSITIONS)
         with Server(self._run.engine, settings.rules, settings.planes) as server:
             server.add_random(64)
-            return export(network, precision, server, _EXPORT_POSITIONS)[0]
+            return export(network, precision, server, _EXPORT_POSITIONS)
+
+    def _renew_network(self) -> Drift | None:
+        """Give self-play the newest network, unless its export is refused."""
+        try:
+            model, drift = self._export(self._precision)
+        except Strayed as error:
+            self._refusals += 1
+            if self._refusals >= _MAX_REFUSALS or not self._run.current.exists():
+                raise
+            print(f"Self-play keeps its network, since {error}", file=sys.stderr)
+            return None
+        write_atomically(self._run.current, model)
+        self._refusals = 0
+        return drift
 
     def _train(self) -> None:
         state, replay, learner = self._state, self._replay, self._learner
@@ -182,14 +195,7 @@ class _Loop:
         started = self._tick()
         self._run.save_checkpoint(learner.checkpoint())
         self._run.save_state(state)
-        try:
-            write_atomically(self._run.current, self._export(self._precision))
-            self._refusals = 0
-        except Strayed as error:
-            self._refusals += 1
-            if self._refusals >= _MAX_REFUSALS:
-                raise
-            print(f"Self-play keeps its network, since {error}", file=sys.stderr)
+        drift = self._renew_network()
         state.export_seconds += self._tick() - started
         trained = learner.samples - state.first_samples
         self._log(
@@ -202,6 +208,7 @@ class _Loop:
             samples_per_second=stint.samples / stint.seconds,
             loading_share=stint.loading_seconds / stint.seconds,
             evaluations_per_core_second=self._workers.rate(),
+            drift=drift and drift._asdict(),
             memory_mb=_memory_mb(),
         )
         losses = stint.losses
@@ -213,7 +220,7 @@ class _Loop:
 
     def _join_ladder(self) -> str:
         name = rating.name_at(self._learner.steps)
-        write_atomically(self._run.networks / rating.file_of(name), self._export("int8"))
+        write_atomically(self._run.networks / rating.file_of(name), self._export("int8")[0])
         return name
 
     def _rating_allowance(self) -> float:
