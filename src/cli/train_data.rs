@@ -7,15 +7,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::json;
 
+use super::flags::RulesFlag;
 use crate::net::planes::PlaneSet;
-use crate::rules::Rules;
 use crate::selfplay::data::server::Server;
 use crate::selfplay::data::{GameFile, import};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long, global = true, default_value = "copenhagen")]
-    rules: String,
+    #[command(flatten)]
+    rules: RulesFlag,
     #[command(subcommand)]
     action: Action,
 }
@@ -35,7 +35,7 @@ enum Action {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let rules = Rules::named(&args.rules)?;
+    let rules = args.rules.rules;
     match args.action {
         Action::Serve { planes, hold_out } => {
             Server::new(rules, PlaneSet::parse(&planes)?, hold_out)

@@ -63,10 +63,10 @@ class Server(AbstractContextManager["Server"]):
     """A replay window in an engine process."""
 
     def __init__(self, engine: Path, rules: str, planes: str, *, hold_out: int = 0) -> None:
-        options = [f"--rules={rules}", f"--planes={planes}", f"--hold-out={hold_out}"]
+        options = [f"--rules={rules}", "serve", f"--planes={planes}", f"--hold-out={hold_out}"]
         # In a group of its own, it outlives Ctrl-C for as long as the last export needs it.
         self._process = subprocess.Popen(
-            [str(engine), "train-data", "serve", *options],
+            [str(engine), "train-data", *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
