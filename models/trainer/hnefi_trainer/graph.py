@@ -88,7 +88,7 @@ class FloatGraph:
         return self._apply("GlobalAveragePool", [x])
 
     def maximum(self, x: str, size: int) -> str:
-        return self._apply("MaxPool", [x], kernel_shape=[size, size])
+        return self._apply("MaxPool", [x], kernel_shape=[size, size], strides=[1, 1])
 
     def finish(self, design: Design, outputs: Mapping[str, Sequence[int] | None]) -> bytes:
         def tensor(name: str, shape: Sequence[int] | None) -> onnx.ValueInfoProto:
