@@ -98,6 +98,7 @@ def _learn(args: argparse.Namespace) -> None:
 def main(arguments: list[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     try:
         if args.command in ("pause", "resume", "stop"):
             Run(args.folder).command(args.command)

@@ -20,6 +20,7 @@ from .origin import unfold_norms
 from .settings import Settings
 
 _MAX_GRADIENT_NORM = 5.0
+_ADAM_FACTOR = 2.0
 _FINAL_RATE = 0.1
 """The share of the learning rate that is left at the end of the cool-down."""
 
@@ -116,7 +117,7 @@ class Learner:
             raise TrainerError(f"training diverged at step {self.steps}; lower learning_rate")
         self.rate = learning_rate(settings, self.samples, self._warm, progress)
         for group in self._adam.param_groups:
-            group["lr"] = self.rate
+            group["lr"] = _ADAM_FACTOR * self.rate
         self._adam.step()
         self._muon.step(self.rate, settings.weight_decay)
         self.steps += 1
@@ -128,7 +129,7 @@ class Learner:
     @torch.no_grad()
     def _update_average(self) -> None:
         # A young network changes too fast for a long average.
-        horizon = min(self.settings.average_samples, self.samples / 8)
+        horizon = min(self.settings.average_samples, self.samples / 4)
         share = min(1.0, self.settings.batch / horizon)
         averages, currents = (
             [t for t in (*net.parameters(), *net.buffers()) if t.is_floating_point()]

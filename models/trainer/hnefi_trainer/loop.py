@@ -256,6 +256,7 @@ class _Loop:
                     self._run, self._settings, (name, opponent), self._share, go_on
                 )
                 if not result:
+                    self._say(f"the match against {opponent} was called off")
                     break
                 results.append(result)
                 self._log("rating", **result)

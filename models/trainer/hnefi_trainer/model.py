@@ -15,6 +15,9 @@ ENDINGS = 8
 """The classes of `ending_class` in `src/selfplay/data/batch.rs`."""
 PLIES_SCALE = 100
 POOL_EVERY = 3
+_NEW_FILTER_SCALE = 0.2
+"""Before a norm, a filter's length sets only how fast steps turn it. New filters are short, so
+they learn quickly at a rate that is gentle enough for a trained network."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class ConvNorm(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+        self.conv.weight.data *= _NEW_FILTER_SCALE
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor) -> Tensor:

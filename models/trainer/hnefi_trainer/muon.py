@@ -14,7 +14,7 @@ _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 5
 _UPDATE_RMS = 0.2
-"""About the size of AdamW's updates, so that one learning rate serves both."""
+"""About the size of AdamW's updates, so that the two learning rates are comparable."""
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from .export import run_onnx
 from .model import ConvNorm, Design, Network
 from .settings import DESIGN, Settings
 
+_FILTER_LENGTH = 0.6
 _DRAW_LOGIT = -7.0
 """Leaves a draw so little chance that the imported value moves by under 0.0005."""
 
@@ -115,8 +116,7 @@ def unfold_norms(network: Network, planes: Tensor) -> None:
     """Give each norm the statistics of real positions, without changing what it computes.
 
     Training divides by each batch's own statistics, which would wreck a network whose norms were
-    folded away. Each filter is also brought to the length of a new one, so that all learn at the
-    same pace.
+    folded away. The filters are also brought to one length, so that all learn at the same pace.
     """
     measured: dict[torch.nn.Module, tuple[Tensor, Tensor]] = {}
 
@@ -134,7 +134,7 @@ def unfold_norms(network: Network, planes: Tensor) -> None:
 def _unfold(layer: ConvNorm, variance: Tensor, mean: Tensor) -> None:
     factor, offset = layer.affine()
     lengths = layer.conv.weight.flatten(1).square().sum(1).sqrt()
-    stretch = 3**-0.5 / lengths.clamp(min=1e-6)
+    stretch = _FILTER_LENGTH / lengths.clamp(min=1e-6)
     layer.conv.weight.mul_(stretch[:, None, None, None])
     norm = layer.norm
     norm.running_mean, norm.running_var = mean * stretch, variance * stretch**2

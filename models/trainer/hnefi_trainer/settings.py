@@ -48,7 +48,7 @@ class Settings:
     quick_weight: float = 0.25
 
     batch: int = 64
-    learning_rate: float = 3e-3
+    learning_rate: float = 7e-4
     warmup_samples: int = 6_000
     decay_samples: int = 500_000
     cooldown: float = 0.2
@@ -120,6 +120,7 @@ PRESETS = {
         min_window=50_000,
         max_window=2_000_000,
         batch=1_024,
+        learning_rate=2e-3,
         warmup_samples=200_000,
         decay_samples=20_000_000,
         search_value=0.0,

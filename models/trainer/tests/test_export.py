@@ -17,7 +17,9 @@ def lively(engine, **changes):
     """A network in which no part is the identity."""
     network = begin(engine, None, TINY, changes)[0].network
     for name, weight in network.named_parameters():
-        if "conv" not in name:
+        if "conv" in name:
+            weight.data *= 5
+        else:
             weight.data += 0.15 * torch.randn_like(weight)
     return network
 

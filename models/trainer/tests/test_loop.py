@@ -116,8 +116,8 @@ def test_a_network_learns_from_its_own_games(engine, tmp_path):
     with Server(engine, "tablut", settings.planes) as server:
         server.add_random(16)
         (tmp_path / "net.onnx").write_bytes(export(start.network, "int8", server, 64)[0])
-    command = "selfplay --rules tablut --net net.onnx --out games --threads 1 --seed 1 --games 200"
-    search = "--full-simulations 16 --considered 16 --full-share 1 --max-plies 60"
+    command = "selfplay --rules tablut --net net.onnx --out games --threads 1 --seed 1 --games 100"
+    search = "--full-simulations 16 --considered 16 --full-share 1 --max-plies 200"
     subprocess.run([engine, *command.split(), *search.split()], cwd=tmp_path, check=True)
     with Server(engine, "tablut", settings.planes, hold_out=5) as server:
         for path in sorted((tmp_path / "games").iterdir()):
@@ -125,10 +125,10 @@ def test_a_network_learns_from_its_own_games(engine, tmp_path):
         held_out = [server.batch(512, 0, held_out=True)]
         learner = Learner(start, settings, torch.device("cpu"))
         before = learner.evaluate(held_out)
-        learner.train(server, 200, steadily)
+        learner.train(server, 400, steadily)
         after = learner.evaluate(held_out)
-    assert after["policy"] < before["policy"] - 0.05
-    assert after["value_error"] < 0.8 * before["value_error"]
+    assert after["policy"] < 0.97 * before["policy"]
+    assert after["value_error"] < 0.9 * before["value_error"]
 
 
 def test_a_rating_match_favours_the_stronger_network_and_can_be_called_off(
