@@ -176,6 +176,31 @@ mod tests {
     }
 
     #[test]
+    fn every_size_is_warmed_at_once_and_batches_are_padded_to_the_next() {
+        struct Recorder(usize, Vec<f32>, std::sync::mpsc::Sender<usize>);
+        impl Runtime for Recorder {
+            fn batch_size(&self) -> usize {
+                self.0
+            }
+            fn input(&mut self) -> &mut [f32] {
+                &mut self.1
+            }
+            fn run(&mut self) -> Result<Vec<&[f32]>> {
+                self.2.send(self.0)?;
+                Ok(vec![&self.1[..self.0 * 4840], &self.1[..self.0]])
+            }
+        }
+        let model = Arc::new(Model::embedded(crate::net::Precision::Float32));
+        let (sender, runs) = std::sync::mpsc::channel();
+        let recorder = |size| Ok(Recorder(size, vec![0.0; size * 10_000], sender.clone()));
+        let mut padded = Padded::new(&model, &[2, 8], recorder).unwrap();
+        assert_eq!(runs.try_iter().collect::<Vec<_>>(), [2, 8]);
+        let mut queries = crate::net::check::sample_queries(&model.planes, 11, 8);
+        (1..=8).for_each(|count| padded.evaluate(&mut queries[..count]).unwrap());
+        assert_eq!(runs.try_iter().collect::<Vec<_>>(), [2, 2, 8, 8, 8, 8, 8, 8]);
+    }
+
+    #[test]
     fn extreme_logits_give_finite_priors() {
         let priors = Answer { logits: vec![f32::MAX, f32::MIN], ..Answer::default() }.priors(0.1);
         assert_eq!(priors[0], 1.0);

@@ -207,3 +207,76 @@ pub fn policy_index(mv: Move, size: usize) -> usize {
     let (direction, distance) = mv.course();
     (mv.from().index(size) * 4 + direction as usize) * (size - 1) + distance - 1
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::notation::{join, parse_move};
+    use crate::rules::testing::{game, placed};
+    use crate::rules::{Game, Rules, Square, with_line};
+
+    fn floats(list: &str, game: &Game) -> Vec<Vec<f32>> {
+        let (set, size, mut planes) =
+            (PlaneSet::parse(list).unwrap(), game.rules().size(), Planes::default());
+        with_line!(game.line(), |line| set.encode(line, &mut planes));
+        let mut floats = vec![f32::NAN; set.count() * size * size];
+        set.unpack(&planes, size, &mut floats);
+        floats.chunks(size * size).map(<[f32]>::to_vec).collect()
+    }
+
+    /// The squares that are set in each plane.
+    fn squares(list: &str, game: &Game) -> Vec<String> {
+        let size = game.rules().size();
+        let set = |plane: Vec<f32>| match plane.iter().all(|&number| number == 1.0) {
+            true => "all".into(),
+            false => join(Square::all(size).filter(|square| plane[square.index(size)] != 0.0)),
+        };
+        floats(list, game).into_iter().map(set).collect()
+    }
+
+    #[test]
+    fn base_comes_first_less_what_is_left_out() {
+        let game = placed("a2 b1 c2 b3", "h9", "j5", Side::Defenders, "");
+        let planes = squares("ones,base,-edges,-king_bfs,-group_bfs", &game);
+        assert_eq!(
+            planes,
+            ["b1 a2 c2 b3", "h9", "j5", "all", "f6", "a1 k1 a11 k11", "", "", "all"]
+        );
+        assert_eq!(PlaneSet::parse("base").unwrap().count(), 11);
+        assert!(PlaneSet::parse("base,camps").unwrap_err().to_string().contains("'camps'"));
+    }
+
+    #[test]
+    fn regions_reach_and_captures() {
+        let planes = squares("base,king12,cap,mob", &game("", "h1h3 g5g2"));
+        assert_eq!(planes[8], "f6");
+        assert_eq!(planes[11..15], ["", "", "g2", "f2"]);
+        let planes =
+            squares("king12", &placed("a2 b1 d1 d2 d3 c4 b4 a3", "k5", "b2", Side::Attackers, ""));
+        assert_eq!(planes[8], "c1 b2 c2 b3 c3");
+        assert_eq!(planes[11..], ["c2 b3", "c1 c3"]);
+    }
+
+    #[test]
+    fn history_repetition_and_ply() {
+        let game = game("", &"k4j4 d6c6 j4k4 c6d6 ".repeat(2));
+        assert_eq!(
+            squares("last2,rep_dst", &game)[9..],
+            ["all", "", "c6", "d6", "j4", "k4", "j4", ""]
+        );
+        assert_eq!(floats("ply", &game)[11], [0.02; 121]);
+        assert_eq!(squares("last4", &super::tests::game("", "k4j4"))[11..14], ["k4", "j4", ""]);
+    }
+
+    #[test]
+    fn a_smaller_board_has_no_gaps_between_its_rows() {
+        let planes = squares("base", &Game::new(Rules::named("tablut").unwrap()));
+        assert_eq!([&planes[2], &planes[5]], ["e5", "a1 i1 a9 i9"]);
+    }
+
+    #[test]
+    fn policy_indices_follow_the_contract() {
+        let index = |text| policy_index(parse_move(text).unwrap(), 11);
+        assert_eq!(["a1a2", "b2b1", "b2a2", "a1k1", "k11a11"].map(index), [10, 480, 500, 39, 4829]);
+    }
+}

@@ -71,7 +71,14 @@ pub fn parse(text: &str, default_rules: &Arc<Rules>) -> Result<Game> {
         if words.first().is_some_and(|word| is_side_line(word)) {
             continue;
         }
-        if game.moves().is_empty() && !words.iter().any(|word| read_move(word).is_some()) {
+        // A line with a mistyped move must not pass for a title.
+        let is_like_move =
+            |word: &String| leading_square(word).is_some() || read_move(word).is_some();
+        let starts_with_move = words.iter().find(|word| !is_number(word)).is_some_and(is_like_move);
+        if game.moves().is_empty()
+            && !starts_with_move
+            && words.iter().all(|w| read_move(w).is_none())
+        {
             title = title.or(words.first().map(|word| (number, text::excerpt(word))));
             continue;
         }
@@ -145,7 +152,7 @@ fn first_position(tags: &[Tag<'_>], default_rules: &Arc<Rules>) -> Result<Game> 
 
 /// The words of a line in lower case, up to any `#`. `1.d1-d3` is two words and `d1 d3` is one.
 fn words(line: &str) -> Vec<String> {
-    let line = line.split('#').next().unwrap_or_default().to_lowercase();
+    let line = line.split('#').next().unwrap_or_default().to_lowercase().replace('\u{2013}', "-");
     let mut words: Vec<String> = Vec::new();
     let is_square = |word: &str| matches!(leading_square(word), Some((_, "")));
     for word in line.split(|c: char| c.is_whitespace() || ",;\"".contains(c)) {

@@ -5,6 +5,8 @@ pub mod fen;
 pub mod game_file;
 mod moves;
 mod opentafl;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 pub use diagram::diagram;

@@ -19,7 +19,7 @@ pub(super) fn leading_square(text: &str) -> Option<(Square, &str)> {
 /// The two squares of a move at the start of `text`, and what follows them.
 pub(super) fn leading_squares(text: &str) -> Option<(Square, Square, &str)> {
     let (from, rest) = leading_square(text)?;
-    let (to, rest) = leading_square(rest.trim_start_matches([' ', '-', '\u{2013}']))?;
+    let (to, rest) = leading_square(rest.trim_start_matches([' ', '-']))?;
     Some((from, to, rest))
 }
 

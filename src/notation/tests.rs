@@ -1,0 +1,131 @@
+//! Properties of the parsers, and game files as people have them.
+
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{fen, game_file, join, parse_move};
+use crate::rules::testing::{game, walk};
+use crate::rules::{Game, Rules};
+
+fn read(text: &str) -> anyhow::Result<Game> {
+    game_file::parse(text, &Arc::new(Rules::copenhagen()))
+}
+
+/// Valid text with a stretch replaced by something else.
+fn damaged(text: String) -> impl Strategy<Value = String> {
+    (0..text.len(), 0..6usize, "[ -~\né€]{0,4}|[0-9]{25}").prop_map(
+        move |(start, length, patch)| {
+            format!("{}{patch}{}", &text[..start], &text[(start + length).min(text.len())..])
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_damaged_fen_is_refused_or_means_what_it_says(text in damaged(fen::long(&game("", "d1d3").setup()))) {
+        if let Ok(setup) = fen::parse(&text) {
+            prop_assert_eq!(&fen::parse(&fen::long(&setup)).unwrap(), &setup);
+            if let Ok(game) = Game::from_setup(Rules::copenhagen(), setup.clone()) {
+                prop_assert_eq!(game.setup(), setup);
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_game_is_refused_on_one_line_or_can_be_saved(
+        text in damaged(game_file::write_otg(&game("", "h1h3 g5g2 h3h2 g6g3 a4a2 f6g6"), &[]))
+    ) {
+        match read(&text) {
+            Ok(game) => {
+                let again = read(&game_file::write_list(&game)).unwrap();
+                prop_assert_eq!(again.moves(), game.moves());
+            }
+            Err(error) => prop_assert_eq!(format!("{error:#}").lines().count(), 1),
+        }
+    }
+
+    #[test]
+    fn any_text_is_a_move_or_an_error(text in "[a-tA-T][0-9]{0,2}[- x]?[a-tA-T][0-9]{0,2}|\\PC{0,6}") {
+        if let Ok(mv) = parse_move(&text) {
+            prop_assert_eq!(parse_move(&mv.to_string()).unwrap(), mv);
+        }
+    }
+}
+
+#[test]
+fn positions_and_games_survive_being_written() {
+    for seed in 0..300 {
+        walk(seed, |game| {
+            assert_eq!(fen::parse(&fen::long(&game.setup())).unwrap(), game.setup());
+            if Rules::presets().any(|rules| rules == **game.rules()) {
+                let otg = game_file::write_otg(game, &[("event", "a [small] test")]);
+                let plain_otg = join(
+                    otg.lines()
+                        .filter(|line| !line.starts_with("[hnefi"))
+                        .map(|l| format!("{l}\n")),
+                );
+                for text in [game_file::write_list(game), otg, plain_otg] {
+                    assert_eq!(read(&text).unwrap().moves_since(game), Some(&[][..]), "{text}");
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn lists_are_read_however_they_are_written() {
+    for text in [
+        "h1-h3 g5-g2 h3-h2",
+        "H1H3\nG5G2\nH3H2\n",
+        "h1 h3, g5 g2, h3 h2",
+        "h1 - h3; g5 \u{2013} g2; h3 -h2",
+        "Our club final, 2026\n\n1. h1-h3 g5-g2\n2.h3-h2xg2 resigned",
+        "1) h1-h3 g5-g2 # an old line\n2) h3-h2xg2! [a comment\nover lines]",
+        "h1-h3 g5-g2 h3-h2xg2xg2 timeout,2,0,Black",
+        "1. h1-h3 g5-g2\n1b.1.1a. ..... e5-e2\n2. h3-h2xg2",
+    ] {
+        assert_eq!(join(read(text).unwrap().moves()), "h1-h3 g5-g2 h3-h2", "{text}");
+    }
+}
+
+#[test]
+fn a_fault_is_reported_with_its_place_and_cause() {
+    for (text, message) in [
+        ("h1-h3\ng5-g2\nh3-g4", "line 3, ply 3: h3-g4 is not a move along a rank or file"),
+        ("h1-h3 g5-g1", "line 1, ply 2: illegal move g5-g1: g1 is occupied"),
+        ("h1-h3\ng5_g2", "line 2, ply 2: 'g5_g2' is not a move"),
+        ("1. h1-h33\ng5-g2", "line 1, ply 1: 'h1-h33' is not a move"),
+        ("h1-h3,0,0,Ongoing\ng5-g2,0,0,White", "line 2, ply 2: a move follows the end of the game"),
+        ("dear diary", "line 1: 'dear' is not a move, and no moves follow"),
+        (" \n", "it holds no game"),
+        ("[result:1\n1. h1-h3", "line 1: a '[' is never closed"),
+        ("[hnefi-format:2]", "it has format 2, and this release reads 1"),
+        (
+            "[rules:dim:3 start:/3/1K1/3/]",
+            "the rules tag: no supported rule set has a board of 3x3",
+        ),
+    ] {
+        assert_eq!(format!("{:#}", read(text).unwrap_err()), message);
+    }
+}
+
+/// These files are what the first release wrote. They must never change.
+#[test]
+fn format_1_still_opens() {
+    let otg = include_str!("../../tests/fixtures/games/format-1.otg");
+    for text in [otg, include_str!("../../tests/fixtures/games/format-1.txt")] {
+        let game = read(text).unwrap();
+        assert_eq!(fen::long(game.start()), "11/11/2a8/11/4d6/9d1/9dk/10d/2a8/11/11 c3 d 4 30");
+        assert_eq!(join(game.moves()), "k5-k6 c9-c8 e7-k7");
+        assert_eq!(game.outcome().unwrap().to_string(), "defenders fort");
+    }
+}

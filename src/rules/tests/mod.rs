@@ -1,0 +1,114 @@
+mod cases;
+mod naive;
+
+use std::collections::{BTreeMap, HashSet};
+
+use naive::Naive;
+
+use super::testing::walk;
+use super::{Bits, Game, Move, Rules, Square, with_line};
+use crate::notation::{fen, join};
+
+fn describe(game: &Game) -> String {
+    format!("{} {} moves {}", game.rules().name, fen::long(game.start()), join(game.moves()))
+}
+
+#[test]
+fn perft_from_the_start() {
+    let game = Game::new(Rules::copenhagen());
+    assert_eq!([1, 2, 3].map(|depth| game.perft(depth)), [116, 6_788, 806_344]);
+}
+
+/// Of each position's moves, those that do something and a few of the rest are compared.
+#[test]
+fn moves_captures_and_endings_agree_with_the_naive_rules() {
+    let (mut endings, mut shieldwalls) = (BTreeMap::new(), 0);
+    for seed in 0..1200 {
+        walk(seed, |game| {
+            let mut naive = Naive::new(game.rules(), game.start());
+            game.moves().iter().for_each(|&mv| naive.play(mv));
+            assert_eq!(game.outcome(), naive.outcome, "{}", describe(game));
+            if game.outcome().is_some() {
+                return;
+            }
+            let legal = game.legal_moves();
+            assert_eq!(HashSet::<&Move>::from_iter(&legal), HashSet::from_iter(&naive.moves()));
+            let mut game = game.clone();
+            for (place, &mv) in legal.iter().enumerate() {
+                game.play(mv).unwrap();
+                let captures = game.last_captures();
+                if place % 16 == seed as usize % 16
+                    || game.outcome().is_some()
+                    || !captures.is_empty()
+                {
+                    let mut naive = naive.clone();
+                    naive.play(mv);
+                    assert_eq!(
+                        fen::short(&game.setup()),
+                        fen::short(&naive.board),
+                        "{}",
+                        describe(&game)
+                    );
+                    assert_eq!(game.outcome(), naive.outcome, "{}", describe(&game));
+                }
+                let is_far =
+                    |s: &Square| s.file.abs_diff(mv.to().file) + s.rank.abs_diff(mv.to().rank) > 1;
+                shieldwalls += usize::from(captures.iter().any(is_far));
+                *endings.entry(game.outcome().map(|end| end.reason)).or_insert(0) += 1;
+                game.undo();
+            }
+        });
+    }
+    assert!(endings.len() == 8 && endings.values().all(|&count| count >= 10), "{endings:?}");
+    assert!(shieldwalls >= 100, "{shieldwalls}");
+}
+
+#[test]
+fn play_accepts_the_generated_moves_and_no_others() {
+    for seed in 0..40 {
+        walk(seed, |game| {
+            let (legal, before, mut game) = (game.legal_moves(), game.setup(), game.clone());
+            let squares = || Square::all(before.size() + 1);
+            for mv in squares().flat_map(|from| squares().filter_map(move |to| Move::new(from, to)))
+            {
+                assert_eq!(
+                    game.play(mv).map(|()| game.undo()).is_ok(),
+                    legal.contains(&mv),
+                    "{mv}"
+                );
+            }
+            assert_eq!(game.setup(), before);
+        });
+    }
+}
+
+#[test]
+fn reach_captures_and_repeats_are_those_of_the_legal_moves() {
+    fn check<B: Bits>(line: &mut super::Line<B>, legal: &[Move]) -> usize {
+        let (board, position) = (*line.board(), *line.position());
+        let (mut arrivals, mut victims, mut repeats) = (B::EMPTY, B::EMPTY, HashSet::new());
+        for &mv in legal {
+            line.push(mv);
+            victims |= line.last_captures();
+            arrivals |= B::from_squares((!line.last_captures().is_empty()).then_some(mv.to()));
+            repeats.extend((line.occurrences() > 1).then_some((mv, line.occurrences())));
+            line.pop();
+        }
+        let reach = board.reach(&position, position.turn);
+        assert_eq!(reach, B::from_squares(legal.iter().map(|mv| mv.to())));
+        let captures = board.captures(&position, reach);
+        assert_eq!((captures.arrivals, captures.victims), (arrivals, victims));
+        assert_eq!(HashSet::from_iter(line.repeating_moves()), repeats);
+        repeats.len()
+    }
+    let mut repeats = 0;
+    for seed in 0..2000 {
+        walk(seed, |game| {
+            if game.outcome().is_none() {
+                repeats +=
+                    with_line!(&mut game.line().clone(), |line| check(line, &game.legal_moves()));
+            }
+        });
+    }
+    assert!(repeats > 200, "{repeats}");
+}
