@@ -120,6 +120,12 @@ pub trait Bits:
             | self.slide(Direction::East, open)
     }
 
+    /// Whether one of these squares, which must be `open`, is in `edges` or can slide east to them.
+    #[inline(always)]
+    fn sees_east_edge(self, open: Self, edges: Self) -> bool {
+        (self | self.slide(Direction::East, open)).meets(edges)
+    }
+
     /// These squares and all that is connected to them through `open` ones.
     #[inline]
     fn flood(mut self, open: Self) -> Self {
@@ -177,7 +183,16 @@ impl Bits for Narrow {
 
     #[inline(always)]
     fn bit(index: usize) -> Self {
-        1 << index
+        // A load is quicker than a 128-bit shift by a variable.
+        static BITS: [u128; 128] = {
+            let (mut table, mut index) = ([0; 128], 0);
+            while index < 128 {
+                table[index] = 1 << index;
+                index += 1;
+            }
+            table
+        };
+        BITS[index % 128]
     }
 
     #[inline(always)]
@@ -193,6 +208,12 @@ impl Bits for Narrow {
     #[inline(always)]
     fn word(self, index: usize) -> u64 {
         self.checked_shr(64 * index as u32).unwrap_or(0) as u64
+    }
+
+    /// An addition's carry does the sliding. It wraps to the next row only after passing an edge.
+    #[inline(always)]
+    fn sees_east_edge(self, open: Self, edges: Self) -> bool {
+        (self | open & !open.wrapping_add(self)).meets(edges)
     }
 }
 

@@ -17,9 +17,14 @@ impl<B: Bits> Board<B> {
     pub fn play(&self, position: &Position<B>, mv: Move) -> (Position<B>, B) {
         let (moved, to) = (position.moved(mv), B::of(mv.to()));
         // A king that reaches a corner can close a shieldwall that it does not touch.
-        if !(to.beside().meets(moved.pieces(!moved.turn)) || to.meets(self.corners)) {
-            return (moved.passed(), B::EMPTY);
-        }
+        let may_capture = (to.beside() & moved.pieces(!moved.turn) | to & self.corners) != B::EMPTY;
+        let captured = if may_capture { self.captured_by(moved, to) } else { B::EMPTY };
+        (moved.without(captured).passed(), captured)
+    }
+
+    /// What falls to the piece that has just arrived on `to`.
+    #[inline(always)]
+    fn captured_by(&self, moved: Position<B>, to: B) -> B {
         let mut captured = self.sandwiches(&moved, to).victims;
         if self.shieldwalls && to.meets(self.edges) {
             captured |= self.shieldwalls(&moved.without(captured), to);
@@ -30,7 +35,7 @@ impl<B: Bits> Board<B> {
                 captured |= moved.king;
             }
         }
-        (moved.without(captured).passed(), captured)
+        captured
     }
 
     /// Every capture open to the side to move, given its [`Board::reach`].

@@ -70,7 +70,7 @@ impl<B: Bits> Board<B> {
                 if self.goals == self.corners { Reason::Corner } else { Reason::Edge },
             )
         } else if self.encirclement
-            && !position.defenders.meets(self.edges)
+            && !position.defenders.sees_east_edge(self.squares ^ position.attackers, self.edges)
             && last.is_none_or(|last| Self::may_close_ring(position, last))
             && !position.defenders.floods_to(self.squares ^ position.attackers, self.edges)
         {

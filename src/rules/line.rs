@@ -26,6 +26,13 @@ impl<B> Frame<B> {
     }
 }
 
+/// Those of the last `live` frames that the next move could repeat, newest first: every other one,
+/// from four plies back.
+#[inline(always)]
+fn alternate<B>(frames: &[Frame<B>], live: u32) -> impl Iterator<Item = &Frame<B>> {
+    frames[frames.len() - live as usize..].rchunks_exact(2).skip(1).map(|pair| &pair[0])
+}
+
 #[derive(Clone, Debug)]
 pub struct Line<B> {
     board: Board<B>,
@@ -96,7 +103,7 @@ impl<B: Bits> Line<B> {
     /// The plies since a capture, or `None` if there has been none since the set-up.
     pub(super) fn plies_since_capture(&self) -> Option<u32> {
         let live = self.top().live;
-        let first = &self.frames[self.frames.len() - live.max(1) as usize..][0];
+        let first = &self.frames[self.frames.len() - live.max(1) as usize];
         let before = &self.frames[self.depth() - live as usize];
         let side = first.position.turn;
         (first.position.pieces(side) != before.position.pieces(side)).then(|| live - 1)
@@ -119,20 +126,17 @@ impl<B: Bits> Line<B> {
         let (position, captured) = self.board.play(&top.position, mv);
         let captured = !captured.is_empty();
         let earlier = if captured { 0 } else { top.live };
-        let occurrences = self
-            .alternate_frames(earlier, 3)
-            .find(|frame| frame.position == position)
-            .map_or(1, |frame| frame.occurrences + 1);
+        let any_twice = top.any_twice && !captured;
+        // The frame is finished in place: a copy of one that was just written stalls the processor.
+        self.frames.push(Frame::without_history(position, None));
+        let [before @ .., frame] = &mut self.frames[..] else { unreachable!("one was just added") };
+        let occurrences = alternate(before, earlier)
+            .find(|other| other.position == frame.position)
+            .map_or(1, |other| other.occurrences + 1);
         let arrival = Arrival { square: B::of(mv.to()), captured };
-        let frame = Frame {
-            position,
-            mv: Some(mv),
-            outcome: self.board.outcome(&position, Some(arrival), occurrences),
-            live: earlier + 1,
-            occurrences,
-            any_twice: occurrences >= 2 || top.any_twice && !captured,
-        };
-        self.frames.push(frame);
+        frame.outcome = self.board.outcome(&frame.position, Some(arrival), occurrences);
+        (frame.mv, frame.live, frame.occurrences) = (Some(mv), earlier + 1, occurrences);
+        frame.any_twice = any_twice || occurrences >= 2;
     }
 
     /// Hands the turn over without a move, to see what the other side threatens. Nothing before
@@ -152,13 +156,6 @@ impl<B: Bits> Line<B> {
         self.frames.truncate(depth + 1);
     }
 
-    /// Every other one of the last `count` frames, newest first, after skipping `skip` of them.
-    #[inline(always)]
-    fn alternate_frames(&self, count: u32, skip: usize) -> impl Iterator<Item = &Frame<B>> {
-        let newest = self.depth();
-        (skip..count as usize).step_by(2).map(move |back| &self.frames[newest - back])
-    }
-
     /// False when no move can make a position occur for the third time.
     pub fn near_repetition(&self) -> bool {
         self.top().any_twice
@@ -170,7 +167,7 @@ impl<B: Bits> Line<B> {
         let now = self.position();
         let (own, other) = (now.pieces(now.turn), now.pieces(!now.turn));
         let mut found: SmallVec<[(Move, u8); 4]> = SmallVec::new();
-        for frame in self.alternate_frames(self.top().live, 3) {
+        for frame in alternate(&self.frames, self.top().live) {
             if frame.position.pieces(!now.turn) != other {
                 continue;
             }

@@ -87,7 +87,9 @@ impl Library {
             let logger = |_: LogLevel, _: &str, _: &str, _: &str, message: &str| {
                 log::debug!("ONNX Runtime: {message}");
             };
-            Ok(builder.with_telemetry(false).with_logger(Arc::new(logger)).build()?)
+            let environment = builder.with_telemetry(false).with_logger(Arc::new(logger)).build()?;
+            environment.set_log_level(LogLevel::Warning);
+            Ok(environment)
         };
         let environment =
             open().with_context(|| format!("cannot load {}, {origin}", path.display()))?;

@@ -20,14 +20,14 @@ pub(super) fn list(engine: &Engine) -> String {
     let file =
         options.network.file.as_ref().map_or(EMBEDDED.into(), |file| file.display().to_string());
     let variants = join(Rules::presets().map(|rules| format!("var {}", rules.name)));
-    let (least, most) = MEMORY_RANGE_MB.into_inner();
+    let most = MEMORY_RANGE_MB.end();
     let mut lines = vec![
         format!("NNFile type string default {file}"),
         format!("MultiPV type spin default 1 min 1 max {MAX_MULTIPV}"),
         format!("Variant type combo default {} {variants}", engine.rules().name),
         "MemoryLimit type string default None".into(),
         format!("Threads type spin default {} min 1 max {MAX_THREADS}", options.network.threads),
-        format!("Hash type spin default {} min {least} max {most}", options.memory_mb),
+        format!("Hash type spin default {} min 1 max {most}", options.memory_mb),
     ];
     for param in Params::ALL.iter().filter(|param| !NOT_OFFERED.contains(&param.name)) {
         let name = if param.name == "ponder" { "Ponder" } else { param.name };

@@ -1,0 +1,64 @@
+use std::path::Path;
+
+use hnefi::selfplay::data::{End, GameFile, PlyKind};
+
+use crate::onnx::{Design, SMALL};
+use crate::process::Process;
+
+fn start(folder: &Path, flags: &str) -> Process {
+    let common =
+        "--threads 1 --full-simulations 8 --quick-simulations 2 --max-plies 24 --games-per-file 3";
+    let flags = common.split(' ').chain(flags.split('|'));
+    Process::start(
+        &["selfplay", "--out", folder.to_str().unwrap()]
+            .into_iter()
+            .chain(flags)
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn read(announcement: &str) -> GameFile {
+    let announcement: serde_json::Value = serde_json::from_str(announcement).unwrap();
+    let file = GameFile::read(Path::new(announcement["file"].as_str().unwrap())).unwrap();
+    assert_eq!(announcement["games"], file.games.len());
+    file
+}
+
+#[test]
+fn a_seed_gives_the_same_varied_games_each_labelled_with_its_origin() {
+    let folder = tempfile::tempdir().unwrap();
+    let play = |flags| start(folder.path(), flags).finish().1.lines().map(read).collect::<Vec<_>>();
+    let files = play("--games=7|--seed=5");
+    assert_eq!(files, play("--games=7|--seed=5"));
+    assert_eq!(files.iter().map(|file| file.games.len()).collect::<Vec<_>>(), [3, 3, 1]);
+    assert!(files.iter().all(|file| file.settings["seed"] == 5 && file.network.len() == 16));
+    let games: Vec<_> = files.iter().flat_map(|file| &file.games).collect();
+    assert!(games.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(games.iter().all(|game| game.end == End::Finished || game.plies.len() == 24));
+    for kind in [PlyKind::Opening, PlyKind::Quick, PlyKind::Full] {
+        assert!(games.iter().flat_map(|game| &game.plies).any(|ply| ply.kind == kind));
+    }
+}
+
+#[test]
+fn a_new_network_is_taken_up_and_a_bad_one_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let net = SMALL.write(folder.path(), "net.onnx");
+    let mut worker = start(folder.path(), &format!("--supervised|--net={}", net.display()));
+    let first = read(&worker.line()).network;
+    std::fs::write(&net, "half written").unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    assert_eq!(read(&worker.line()).network, first);
+    let other = Design { planes: 11, plane_names: None, ..SMALL }.write(folder.path(), "next.onnx");
+    std::fs::rename(other, &net).unwrap();
+    assert!((0..5000).any(|_| !read(&worker.line()).network.contains(&first)));
+    assert!(worker.finish().0.success());
+}
+
+#[test]
+fn no_game_is_written_from_infinite_outputs() {
+    let folder = tempfile::tempdir().unwrap();
+    let net = Design { has_nan: true, ..SMALL }.write(folder.path(), "net.onnx");
+    let (status, output, log) = start(folder.path(), &format!("--net={}", net.display())).finish();
+    assert!(!status.success() && output.is_empty() && log.contains("keeps giving NaN"), "{log}");
+}
