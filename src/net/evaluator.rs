@@ -45,8 +45,8 @@ impl Query {
         let answer = &mut self.answer;
         answer.logits.clear();
         answer.logits.extend(self.moves.iter().map(|&mv| policy[policy_index(mv, size)]));
-        let numbers = answer.logits.iter().chain([&value, &moves_left]);
-        answer.broken = numbers.fold(false, |broken, number| broken | !number.is_finite());
+        let are_finite = answer.logits.iter().fold(true, |all, logit| all & logit.is_finite());
+        answer.broken = !(are_finite && value.is_finite() && moves_left.is_finite());
         if answer.broken {
             answer.logits.fill(0.0);
             (answer.value, answer.moves_left) = (0.0, 0.0);

@@ -56,7 +56,7 @@ impl<B: Bits> Board<B> {
         }
         if walled_edges.meets(reach) {
             let mut moves = MoveList::new();
-            self.moves_between(position, self.squares, walled_edges, &mut moves);
+            self.moves_between(position, walled_edges, &mut moves);
             for &mv in &moves {
                 let captured = self.play(position, mv).1;
                 if !captured.is_empty() {

@@ -134,7 +134,7 @@ impl Game {
     pub fn legal_moves(&self) -> Vec<Move> {
         let mut moves = MoveList::new();
         with_line!(&self.line, |line| line.legal_moves(&mut moves));
-        moves.into_vec()
+        moves.to_vec()
     }
 
     pub fn last_captures(&self) -> Vec<Square> {

@@ -175,10 +175,10 @@ impl Move {
     /// Which way the piece slides, and over how many squares.
     #[inline(always)]
     pub fn course(self) -> (Direction, usize) {
-        let (start, axis) =
-            if self.is_vertical() { (self.from().rank, 0) } else { (self.from().file, 2) };
-        let direction = Direction::ALL[axis + usize::from(self.target() > start)];
-        (direction, usize::from(self.target().abs_diff(start)))
+        let vertical = self.0 >> 15;
+        let start = (self.0 >> (5 * vertical) & 31) as u8;
+        let direction = usize::from(2 - 2 * vertical) + usize::from(self.target() > start);
+        (Direction::ALL[direction], usize::from(self.target().abs_diff(start)))
     }
 
     #[inline(always)]

@@ -113,13 +113,12 @@ impl<B: Bits> Line<B> {
     pub fn legal_moves(&self, list: &mut MoveList) {
         list.clear();
         if self.outcome().is_none() {
-            let all = self.board.squares;
-            self.board.moves_between(self.position(), all, all, list);
+            self.board.moves_between(self.position(), self.board.squares, list);
         }
     }
 
     /// Makes a move that must be legal.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mv: Move) {
         let top = self.top();
         debug_assert!(top.outcome.is_none() && self.board.is_legal(&top.position, mv));

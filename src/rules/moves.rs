@@ -1,10 +1,11 @@
 //! Move generation. All of a side's pieces slide at once, a step at a time.
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
-use super::{Bits, Board, Direction, Move, Position, Side};
+use super::{Bits, Board, Direction, MAX_SIZE, Move, Position, Side};
 
-pub type MoveList = SmallVec<[Move; 256]>;
+/// No square can be reached by more than four moves.
+pub type MoveList = ArrayVec<Move, { 4 * MAX_SIZE * MAX_SIZE }>;
 
 impl<B: Bits> Board<B> {
     /// Every square that the king could move to.
@@ -31,16 +32,10 @@ impl<B: Bits> Board<B> {
             || !self.reach(position, position.turn).is_empty()
     }
 
-    /// Appends the legal moves that take one of `pieces` to one of `targets`. The order depends on
-    /// the position alone.
-    pub fn moves_between(
-        &self,
-        position: &Position<B>,
-        pieces: B,
-        targets: B,
-        list: &mut MoveList,
-    ) {
-        let (pieces, empty) = (pieces & position.pieces(position.turn), self.empty(position));
+    /// Appends the legal moves that end on one of `targets`, in an order that depends on the
+    /// position alone.
+    pub fn moves_between(&self, position: &Position<B>, targets: B, list: &mut MoveList) {
+        let (pieces, empty) = (position.pieces(position.turn), self.empty(position));
         let mut slide = {
             #[inline(always)]
             |direction: Direction| {

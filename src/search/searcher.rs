@@ -116,7 +116,7 @@ impl Searcher {
         let mut query = with_line!(game.line(), |line| Query::new(&self.network.planes, line));
         self.idle[0].evaluator.evaluate(std::slice::from_mut(&mut query))?;
         ensure!(!query.answer.broken, "the network gave NaN or infinity for this position");
-        Ok((query.moves.into_vec(), query.answer))
+        Ok((query.moves.to_vec(), query.answer))
     }
 
     /// Searches the game's last position until a limit is reached, the observer says to stop, or

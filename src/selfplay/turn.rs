@@ -125,7 +125,7 @@ impl Turn {
     ) -> bool {
         if !tree.is_root_evaluated() && tree.root_proof().is_none() {
             planes.encode(line, &mut query.planes);
-            query.moves = self.open_moves.as_slice().into();
+            query.moves = self.open_moves.iter().copied().collect();
             return true;
         }
         while !tree.is_solved(true) {

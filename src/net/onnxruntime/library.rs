@@ -87,7 +87,8 @@ impl Library {
             let logger = |_: LogLevel, _: &str, _: &str, _: &str, message: &str| {
                 log::debug!("ONNX Runtime: {message}");
             };
-            let environment = builder.with_telemetry(false).with_logger(Arc::new(logger)).build()?;
+            let environment =
+                builder.with_telemetry(false).with_logger(Arc::new(logger)).build()?;
             environment.set_log_level(LogLevel::Warning);
             Ok(environment)
         };

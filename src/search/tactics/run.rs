@@ -49,6 +49,6 @@ fn cannot_be_blocked<B: Bits>(line: &Line<B>) -> bool {
     }
     // A block can fail by opening another way: by leaving it, or by a capture.
     let mut blocks = MoveList::new();
-    board.moves_between(position, position.attackers, only_way, &mut blocks);
+    board.moves_between(position, only_way, &mut blocks);
     blocks.iter().all(|&block| board.king_reach(&board.play(position, block).0).meets(board.goals))
 }

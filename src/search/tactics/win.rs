@@ -28,18 +28,17 @@ pub fn win_in_one<B: Bits>(line: &mut Line<B>) -> Option<Move> {
             targets |= fort_squares(board, position);
         }
     }
-    let moves = candidates(line, king_targets, targets);
-    moves.iter().copied().find(|&mv| wins(line, mv))
+    find_move(line, king_targets, targets, wins)
 }
 
 /// A move by which the defenders, who must be to move, win with a fort.
 pub(super) fn fort_move<B: Bits>(line: &mut Line<B>) -> Option<Move> {
     let (board, position) = (line.board(), line.position());
     let seats = fort_seats(board, position, board.king_reach(position));
-    let is_fort = |line: &mut Line<B>| line.outcome().is_some_and(|end| end.reason == Reason::Fort);
-    candidates(line, seats, fort_squares(board, position))
-        .into_iter()
-        .find(|&mv| after(line, mv, is_fort))
+    let targets = fort_squares(board, position);
+    let ending =
+        |line: &mut Line<B>, mv| after(line, mv, |line| line.outcome().map(|end| end.reason));
+    find_move(line, seats, targets, |line, mv| ending(line, mv) == Some(Reason::Fort))
 }
 
 pub(super) fn wins<B: Bits>(line: &mut Line<B>, mv: Move) -> bool {
@@ -47,19 +46,24 @@ pub(super) fn wins<B: Bits>(line: &mut Line<B>, mv: Move) -> bool {
     after(line, mv, |line| line.outcome().is_some_and(|outcome| outcome.winner == mover))
 }
 
+/// The first move to pass `test`, among the king's to `king_targets`, which must be within its
+/// reach, and any piece's to `targets`.
 #[inline(always)]
-fn candidates<B: Bits>(line: &Line<B>, king_targets: B, targets: B) -> MoveList {
+fn find_move<B: Bits>(
+    line: &mut Line<B>,
+    king_targets: B,
+    targets: B,
+    test: impl Fn(&mut Line<B>, Move) -> bool,
+) -> Option<Move> {
     let (board, position) = (line.board(), line.position());
     let mut moves = MoveList::new();
-    for (from, to) in
-        position.king.squares().flat_map(|k| king_targets.squares().map(move |t| (k, t)))
-    {
-        moves.extend(Move::new(from, to));
+    if let Some(king) = position.king.squares().next() {
+        moves.extend(king_targets.squares().filter_map(|to| Move::new(king, to)));
     }
     if targets.meets(board.empty(position)) {
-        board.moves_between(position, board.squares, targets, &mut moves);
+        board.moves_between(position, targets, &mut moves);
     }
-    moves
+    moves.iter().copied().find(|&mv| test(line, mv))
 }
 
 /// Where a move could leave the opponent with none. It can block one square and capture.
