@@ -90,6 +90,12 @@ pub trait Bits:
         self.step(South) | self.step(North) | self.step(West) | self.step(East)
     }
 
+    /// The orthogonal neighbours of one square.
+    #[inline(always)]
+    fn beside_square(square: Square) -> Self {
+        Self::of(square).beside()
+    }
+
     /// All eight neighbours of one square.
     #[inline(always)]
     fn around(self) -> Self {
@@ -176,6 +182,17 @@ fn enterable<B: Bits>(direction: Direction) -> B {
 /// Boards up to 11x11.
 pub type Narrow = u128;
 
+/// Each square and its neighbours. A load is quicker than 128-bit shifts.
+static NARROW_SQUARES: [(Narrow, Narrow); 128] = {
+    let (mut table, mut index) = ([(0, 0); 128], 0);
+    while index < 128 {
+        let (bit, first) = (1u128 << index, Narrow::FIRST_FILE);
+        table[index] = (bit, bit << 11 | bit >> 11 | bit << 1 & !first | (bit & !first) >> 1);
+        index += 1;
+    }
+    table
+};
+
 impl Bits for Narrow {
     const STRIDE: usize = 11;
     const EMPTY: Self = 0;
@@ -183,16 +200,12 @@ impl Bits for Narrow {
 
     #[inline(always)]
     fn bit(index: usize) -> Self {
-        // A load is quicker than a 128-bit shift by a variable.
-        static BITS: [u128; 128] = {
-            let (mut table, mut index) = ([0; 128], 0);
-            while index < 128 {
-                table[index] = 1 << index;
-                index += 1;
-            }
-            table
-        };
-        BITS[index % 128]
+        NARROW_SQUARES[index % 128].0
+    }
+
+    #[inline(always)]
+    fn beside_square(square: Square) -> Self {
+        NARROW_SQUARES[square.index(Self::STRIDE) % 128].1
     }
 
     #[inline(always)]

@@ -17,7 +17,8 @@ impl<B: Bits> Board<B> {
     pub fn play(&self, position: &Position<B>, mv: Move) -> (Position<B>, B) {
         let (moved, to) = (position.moved(mv), B::of(mv.to()));
         // A king that reaches a corner can close a shieldwall that it does not touch.
-        let may_capture = (to.beside() & moved.pieces(!moved.turn) | to & self.corners) != B::EMPTY;
+        let may_capture =
+            B::beside_square(mv.to()).meets(moved.pieces(!moved.turn)) || to.meets(self.corners);
         let captured = if may_capture { self.captured_by(moved, to) } else { B::EMPTY };
         (moved.without(captured).passed(), captured)
     }

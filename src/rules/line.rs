@@ -118,7 +118,7 @@ impl<B: Bits> Line<B> {
     }
 
     /// Makes a move that must be legal.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, mv: Move) {
         let top = self.top();
         debug_assert!(top.outcome.is_none() && self.board.is_legal(&top.position, mv));

@@ -28,7 +28,7 @@ impl<B: Bits> Board<B> {
     #[inline(always)]
     pub(super) fn can_move(&self, position: &Position<B>) -> bool {
         let free = self.empty(position) & !self.restricted;
-        position.pieces(position.turn).beside().meets(free)
+        position.pieces(position.turn).step(Direction::North).meets(free)
             || !self.reach(position, position.turn).is_empty()
     }
 

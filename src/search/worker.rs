@@ -20,6 +20,9 @@ use crate::rules::{Bits, Game, Line};
 const VISITS_PER_BATCH_PLACE: u64 = 8;
 /// Collisions put up with for each place in a batch, before it is sent off part full.
 const COLLISIONS_PER_PLACE: usize = 8;
+/// With at most 64 threads, these keep the simulations under way on one edge within 16 bits.
+const MAX_BATCH: usize = 512;
+const MAX_COLLISIONS: usize = 500;
 /// Keeps every visit count within 32 bits.
 const MAX_ROOT_VISITS: u64 = 2_000_000_000;
 
@@ -74,7 +77,7 @@ enum Gathered {
 
 impl Worker {
     pub fn new(evaluator: Box<dyn Evaluator>) -> Worker {
-        let size = evaluator.batch_size();
+        let size = evaluator.batch_size().min(MAX_BATCH);
         let (queries, leaves) = (vec![Query::default(); size], vec![Default::default(); size]);
         Worker { evaluator, seconds_per_query: 0.0, queries, leaves, collisions: Vec::new() }
     }
@@ -165,7 +168,8 @@ impl Worker {
             if size == 0 || is_spent || state.is_solved || job.is_stopped() {
                 return (count, Gathered::Last);
             }
-            let is_crowded = self.collisions.len() >= size * COLLISIONS_PER_PLACE;
+            let is_crowded =
+                self.collisions.len() >= (size * COLLISIONS_PER_PLACE).min(MAX_COLLISIONS);
             if count == size || is_crowded || !state.tree.make_room() {
                 return (count, Gathered::More);
             }
