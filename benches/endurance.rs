@@ -1,23 +1,18 @@
 //! Long runs of the real program, timed from outside: `cargo bench --bench endurance`, or add
 //! `-- fast`, `-- slow` or `-- memory` for one of them. The exit status says whether all held.
 
-#[path = "../tests/engine/process.rs"]
-#[allow(dead_code)]
-mod process;
+mod common;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use common::{FIXED_MB, Process, is_asked_for};
 use hnefi::notation::parse_move;
 use hnefi::rules::{AnyLine, Game, Move, Rules};
 use hnefi::search::tactics;
-use process::Process;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
-
-/// What `docs/performance.md` allows beyond `--memory`, for the embedded network on two threads.
-const FIXED_MB: f64 = 100.0;
 
 /// Whether the game can go on for long after this move: nothing is captured or proven.
 fn is_quiet(game: &Game, mv: Move) -> bool {
@@ -77,9 +72,7 @@ fn memory() -> bool {
 }
 
 fn main() -> ExitCode {
-    let names: Vec<String> =
-        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let skips = |name: &str| !names.is_empty() && names.iter().all(|word| word != name);
+    let skips = |name: &str| !is_asked_for(name);
     let held = [
         skips("fast") || lateness(600, 0.2, true),
         skips("slow") || lateness(20, 15.0, false),

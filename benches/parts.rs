@@ -3,7 +3,7 @@
 use divan::counter::ItemsCount;
 use divan::{Bencher, black_box};
 use hnefi::net::planes::{PlaneSet, Planes};
-use hnefi::net::{Model, Precision};
+use hnefi::net::{Embedded, Precision};
 use hnefi::rules::{AnyLine, Line, MoveList, Narrow};
 use hnefi::search::tactics;
 
@@ -22,7 +22,7 @@ fn for_each_position(bencher: Bencher, mut step: impl FnMut(&mut Line<Narrow>)) 
 }
 
 fn plane_set() -> PlaneSet {
-    Model::embedded(Precision::Float32).planes
+    Embedded::copenhagen().model(Precision::Float32).planes
 }
 
 #[divan::bench]

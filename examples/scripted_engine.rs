@@ -105,7 +105,7 @@ impl Engine {
         moves.sort_by_key(|mv| mv.to_bits());
         for &mv in &moves {
             self.game.play(mv)?;
-            let wins = self.game.outcome().is_some_and(|outcome| outcome.winner == side);
+            let wins = self.game.outcome().is_some_and(|outcome| outcome.winner == Some(side));
             self.game.undo();
             if wins {
                 return Ok(mv);
@@ -180,7 +180,7 @@ impl Engine {
                                 get_device search_stats result";
                 return Ok(commands.replace(' ', "\n"));
             }
-            ["set_rules", name] => self.game = Game::new(Rules::named(name)?),
+            ["set_rules", name] => self.game = Game::new(hnefi::notation::parse_rules(name)?),
             ["set_position", fen @ ..] => self.set_position(Some(fen))?,
             ["set_param", "nodes" | "cpuct", _] | ["kata-time_settings" | "time_left", ..] => {}
             ["get_device"] => return Ok(self.script.device.clone()),
@@ -203,7 +203,7 @@ impl Engine {
             ["isready"] => println!("readyok"),
             ["ucinewgame"] if !taflzero => self.games += 1,
             ["setoption", "name", "Variant", "value", name] => {
-                self.game = Game::new(Rules::named(name)?);
+                self.game = Game::new(hnefi::notation::parse_rules(name)?);
             }
             ["setoption", "name", "Hash", "value", size] if size.parse::<u32>().is_ok() => {}
             ["position", rest @ ..] => {

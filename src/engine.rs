@@ -52,7 +52,7 @@ pub struct Decision {
 impl Engine {
     /// Loads and warms the network, so that the first search does not have to.
     pub fn new(options: EngineOptions, rules: Rules) -> Result<Engine> {
-        let network = Network::load(&options.network)?;
+        let network = Network::load(&options.network, &rules)?;
         Ok(Engine::with_network(options, rules, network))
     }
 
@@ -74,9 +74,17 @@ impl Engine {
     pub fn reconfigure(&mut self, change: impl FnOnce(&mut EngineOptions)) -> Result<()> {
         let mut options = self.options.clone();
         change(&mut options);
-        self.searcher = Searcher::new(Network::load(&options.network)?, options.memory_mb << 20);
+        self.searcher = Engine::searcher(&options, self.rules())?;
         self.options = options;
         Ok(())
+    }
+
+    fn searcher(options: &EngineOptions, rules: &Rules) -> Result<Searcher> {
+        Ok(Searcher::new(Network::load(&options.network, rules)?, options.memory_mb << 20))
+    }
+
+    pub fn reseed(&mut self, seed: u64) {
+        self.rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     }
 
     pub fn options(&self) -> &EngineOptions {
@@ -101,16 +109,25 @@ impl Engine {
     }
 
     /// Starts a game that owes nothing to the last. Settings and the time control stay.
-    pub fn new_game(&mut self, game: Game) {
-        self.game = game;
+    pub fn new_game(&mut self, game: Game) -> Result<()> {
+        self.set_game(game)?;
         self.searcher.clear();
         self.clocks =
             self.clocks.map(|clock| clock.filter(|_| self.has_time_control).map(|c| c.restarted()));
+        Ok(())
     }
 
-    /// Replaces the game, and keeps the tree if the new one continues the last one searched.
-    pub fn set_game(&mut self, game: Game) {
+    /// Replaces the game, and keeps the tree if the new one continues the last one searched. It
+    /// fails, and changes nothing, only if the game's rules need a network that cannot be loaded.
+    pub fn set_game(&mut self, game: Game) -> Result<()> {
+        if !self.options.network.serve_alike(self.rules(), game.rules()) {
+            self.searcher = Engine::searcher(&self.options, game.rules())?;
+        }
+        if self.rules() != game.rules() {
+            self.network().announce(game.rules());
+        }
         self.game = game;
+        Ok(())
     }
 
     /// Any legal move, with no search.

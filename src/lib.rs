@@ -10,6 +10,8 @@ pub mod cli;
 #[doc(hidden)]
 pub mod engine;
 #[doc(hidden)]
+pub mod fairness;
+#[doc(hidden)]
 pub mod net;
 #[doc(hidden)]
 pub mod notation;

@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<()> {
     let time = Duration::from_secs_f64(args.seconds);
     let (mut figures, mut names) = (Vec::new(), Vec::new());
     if wants(Part::Network) || wants(Part::Search) {
-        let mut network = Network::load(&args.network.options(1))?;
+        let mut network = Network::load(&args.network.options(1), games[0].rules())?;
         network.check_fits(games[0].rules())?;
         names = vec![("net", network.name.clone()), ("device", network.device.clone())];
         if wants(Part::Search) {
@@ -122,7 +122,9 @@ fn real_search(
     games: &[Game],
     time: Duration,
 ) -> Result<[Figure; 5]> {
-    let load = |threads: usize| Network::load(&flags.options(threads)).map(bench::searcher);
+    let load = |threads: usize| {
+        Network::load(&flags.options(threads), games[0].rules()).map(bench::searcher)
+    };
     let mut searches = [(load(1)?, Tally::default()), (load(2)?, Tally::default())];
     let mut alone = 0.0;
     for game in games {

@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 
 use crate::net::check::{self, Difference};
 use crate::net::onnxruntime::{Card, Library, data_folder};
-use crate::net::{Backend, Model, Network, NetworkOptions, Precision};
+use crate::net::{Backend, Embedded, Model, Network, NetworkOptions, Precision};
+use crate::rules::Rules;
 
 const POSITIONS: usize = 64;
 
@@ -49,8 +50,10 @@ pub fn run(args: Args) -> Result<()> {
         Card::find().map(|card| format!("{}, with a driver for CUDA {}", card.name, card.cuda));
     writeln!(out, "GPU          {}", say(card))?;
 
-    let model =
-        args.net.as_deref().map_or_else(|| Ok(Model::embedded(Precision::Float32)), Model::read)?;
+    let model = args
+        .net
+        .as_deref()
+        .map_or_else(|| Ok(Embedded::copenhagen().model(Precision::Float32)), Model::read)?;
     let (size, planes) = (model.size, model.planes.count());
     writeln!(
         out,
@@ -59,14 +62,17 @@ pub fn run(args: Args) -> Result<()> {
     )?;
     let options = NetworkOptions { file: args.net, threads: 1, ..NetworkOptions::default() };
     let on_cpu = if has_library { Backend::Cpu } else { Backend::Builtin };
-    let mut reference = Network::load_on(on_cpu, Some(model.into()), &options)?;
+    let mut reference = Network::load_on(on_cpu, model.into(), &options)?;
     let queries = check::sample_queries(&reference.planes, size, POSITIONS);
     let expected = check::answer(&mut *reference.evaluators[0], &queries, POSITIONS)?;
     writeln!(out, "reference    {}, on {POSITIONS} positions\n", reference.device)?;
 
     let (mut is_right, mut chosen) = (true, None);
     for backend in [Backend::Cuda, Backend::Tensorrt, Backend::Cpu, Backend::Builtin] {
-        let mut network = match Network::load(&NetworkOptions { backend, ..options.clone() }) {
+        let mut network = match Network::load(
+            &NetworkOptions { backend, ..options.clone() },
+            &Rules::copenhagen(),
+        ) {
             Ok(network) => network,
             Err(why) => {
                 let causes: Vec<String> = why.chain().skip(1).map(ToString::to_string).collect();

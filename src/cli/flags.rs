@@ -11,7 +11,7 @@ const MAX_DEFAULT_THREADS: usize = 8;
 
 #[derive(clap::Args)]
 pub struct NetworkFlags {
-    /// An ONNX network to run exactly as it is [default: the embedded one]
+    /// An ONNX network to run exactly as it is, or `none` [default: the embedded one for the rules]
     #[arg(long, value_name = "FILE")]
     net: Option<PathBuf>,
     /// What runs the network
@@ -41,9 +41,21 @@ impl ThreadsFlag {
 
 #[derive(clap::Args)]
 pub struct RulesFlag {
-    /// The rule set
-    #[arg(long, value_name = "NAME", default_value = "copenhagen", value_parser = Rules::named)]
+    /// The rule set: a name, or an OpenTafl rules string
+    #[arg(long, value_name = "NAME", default_value = "copenhagen", value_parser = rule_set)]
     pub rules: Rules,
+}
+
+/// Clap shows only the outermost cause of an error.
+fn rule_set(text: &str) -> Result<Rules, String> {
+    crate::notation::parse_rules(text).map_err(|error| format!("{error:#}"))
+}
+
+/// On standard error, if that is a terminal.
+pub fn progress_bar(total: usize, unit: &str) -> indicatif::ProgressBar {
+    let template = format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left");
+    let style = indicatif::ProgressStyle::with_template(&template).expect("the template is valid");
+    indicatif::ProgressBar::new(total as u64).with_style(style)
 }
 
 /// A parser for a number in a range.

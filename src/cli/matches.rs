@@ -7,8 +7,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 
+use crate::notation::parse_rules;
 use crate::referee::{self, Book, EngineSpec, Limit, Plan, Report, Settings, Sprt};
-use crate::rules::{MAX_PLIES, Rules};
+use crate::rules::MAX_PLIES;
 
 const MAX_PAIRS: usize = 100_000;
 const DEFAULT_PAIRS: usize = 50;
@@ -111,7 +112,7 @@ impl PlayArgs {
     }
 
     fn plan(self) -> Result<Plan> {
-        let (engines, rules) = (self.engines()?, Arc::new(Rules::named(&self.rules)?));
+        let (engines, rules) = (self.engines()?, Arc::new(parse_rules(&self.rules)?));
         let book = match &self.openings {
             Some(path) => Book::load(path, &rules)?,
             None if self.championship => Book::championship()?,

@@ -2,6 +2,7 @@
 
 mod bench;
 mod doctor;
+mod fairness;
 mod flags;
 mod matches;
 mod perft;
@@ -37,6 +38,8 @@ enum Command {
     Perft(perft::Args),
     /// Referee a match or a round robin between engines
     Match(Box<matches::Args>),
+    /// Have the engine play itself, to see which side a rule set favours
+    Fairness(fairness::Args),
     /// Play games for training
     Selfplay(selfplay::Args),
     /// The trainer's access to games and planes; not a stable interface
@@ -62,6 +65,7 @@ pub fn main() -> ! {
         Some(Command::Bench(args)) => bench::run(args),
         Some(Command::Perft(args)) => perft::run(args),
         Some(Command::Match(args)) => matches::run(*args),
+        Some(Command::Fairness(args)) => fairness::run(args),
         Some(Command::Selfplay(args)) => selfplay::run(args),
         Some(Command::TrainData(args)) => train_data::run(args),
     };

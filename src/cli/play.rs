@@ -34,10 +34,7 @@ pub fn run(args: Args) -> Result<()> {
         seed: args.seed.unwrap_or_else(rand::random),
     };
     let mut engine = Engine::new(options, args.rules.rules)?;
-    log::info!("{} on {}", engine.network().name, engine.network().device);
-    if let Err(mismatch) = engine.network().check_fits(engine.rules()) {
-        log::warn!("{mismatch}");
-    }
+    engine.network().announce(engine.rules());
     protocol::serve(&mut engine, &mut Console::standard());
     // The system takes back the tree far sooner than we could free it.
     std::mem::forget(engine);

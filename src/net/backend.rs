@@ -1,15 +1,20 @@
 //! Choosing a device, and loading a network onto it.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
 use super::onnxruntime::{self, Library, gpu};
 use super::planes::PlaneSet;
-use super::{Evaluator, Model, Precision, builtin};
+use super::{Embedded, Evaluator, Model, Precision, builtin, heuristic};
+use crate::notation::opentafl::label;
+use crate::notation::text::excerpt;
 use crate::rules::Rules;
+
+/// The name of the evaluator that has no network, and the `--net` that asks for it.
+const NO_NETWORK: &str = "none";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {
@@ -26,6 +31,17 @@ pub enum Backend {
     Builtin,
 }
 
+impl Backend {
+    /// The export of an embedded network that it runs.
+    fn precision(self) -> Precision {
+        match self {
+            Backend::Cuda | Backend::Tensorrt => Precision::Float16,
+            Backend::Cpu => Precision::Int8,
+            Backend::Auto | Backend::Builtin => Precision::Float32,
+        }
+    }
+}
+
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
@@ -34,12 +50,35 @@ impl fmt::Display for Backend {
 
 #[derive(Clone, Debug, Default)]
 pub struct NetworkOptions {
-    /// `None` for the embedded network, in the precision that suits the device.
+    /// `None` for the embedded network that suits the rules, in the precision that suits the device.
     pub file: Option<PathBuf>,
     pub backend: Backend,
     pub threads: usize,
     /// Batches come from many games at once, so a GPU should take far larger ones.
     pub many_games: bool,
+}
+
+/// What answers the search's questions under some rules.
+#[derive(PartialEq)]
+enum Choice<'a> {
+    File(&'a Path),
+    Embedded(&'static Embedded),
+    Heuristic(&'a Rules),
+}
+
+impl NetworkOptions {
+    fn choice<'a>(&'a self, rules: &'a Rules) -> Choice<'a> {
+        match self.file.as_deref() {
+            Some(path) if path == Path::new(NO_NETWORK) => Choice::Heuristic(rules),
+            Some(path) => Choice::File(path),
+            None => Embedded::suiting(rules).map_or(Choice::Heuristic(rules), Choice::Embedded),
+        }
+    }
+
+    /// Whether what was loaded for one rule set is also what the other would get.
+    pub fn serve_alike(&self, one: &Rules, other: &Rules) -> bool {
+        one == other || self.choice(one) == self.choice(other)
+    }
 }
 
 /// A network that is loaded, warm and ready for a search.
@@ -51,6 +90,8 @@ pub struct Network {
     pub planes: PlaneSet,
     pub size: usize,
     pub precision: Precision,
+    /// The rule set that it was trained for, if it says.
+    pub rules: Option<String>,
     /// One for each search thread; never empty.
     pub evaluators: Vec<Box<dyn Evaluator>>,
 }
@@ -58,9 +99,16 @@ pub struct Network {
 impl Network {
     /// Fails with the cause if a backend that was asked for cannot start. `Auto` logs why it passed
     /// over a faster one.
-    pub fn load(options: &NetworkOptions) -> Result<Network> {
-        let file = options.file.as_deref().map(Model::read).transpose()?.map(Arc::new);
-        let on = |backend: Backend| Network::load_on(backend, file.clone(), options);
+    pub fn load(options: &NetworkOptions, rules: &Rules) -> Result<Network> {
+        let models: Box<dyn Fn(Precision) -> Arc<Model>> = match options.choice(rules) {
+            Choice::Heuristic(rules) => return Ok(Network::heuristic(rules, options.threads)),
+            Choice::Embedded(network) => Box::new(|precision| network.model(precision).into()),
+            Choice::File(path) => {
+                let model = Arc::new(Model::read(path)?);
+                Box::new(move |_| model.clone())
+            }
+        };
+        let on = |backend: Backend| Network::load_on(backend, models(backend.precision()), options);
         if options.backend != Backend::Auto {
             return on(options.backend);
         }
@@ -79,19 +127,25 @@ impl Network {
         }
     }
 
-    /// On one backend; with no model, the embedded one.
+    fn heuristic(rules: &Rules, threads: usize) -> Network {
+        let evaluators: Vec<_> = (0..threads.max(1)).map(|_| heuristic::evaluator(rules)).collect();
+        Network {
+            name: NO_NETWORK.into(),
+            fingerprint: NO_NETWORK.into(),
+            device: format!("cpu (no network, {})", counted_threads(evaluators.len())),
+            planes: heuristic::planes(),
+            size: rules.size(),
+            precision: Precision::Float32,
+            rules: None,
+            evaluators,
+        }
+    }
+
     pub fn load_on(
         backend: Backend,
-        file: Option<Arc<Model>>,
+        model: Arc<Model>,
         options: &NetworkOptions,
     ) -> Result<Network> {
-        let model = file.unwrap_or_else(|| {
-            Arc::new(Model::embedded(match backend {
-                Backend::Cuda | Backend::Tensorrt => Precision::Float16,
-                Backend::Cpu => Precision::Int8,
-                Backend::Auto | Backend::Builtin => Precision::Float32,
-            }))
-        });
         let threads = options.threads.max(1);
         let started = match backend {
             Backend::Auto | Backend::Builtin => {
@@ -106,15 +160,15 @@ impl Network {
         };
         let (runtime, evaluators): (String, Vec<_>) =
             started.with_context(|| format!("the {backend} backend cannot run {}", model.name))?;
-        let (threads, precision) = (evaluators.len(), model.precision);
-        let plural = if threads == 1 { "" } else { "s" };
+        let (threads, precision) = (counted_threads(evaluators.len()), model.precision);
         Ok(Network {
             name: model.name.clone(),
             fingerprint: model.fingerprint(),
-            device: format!("{backend} ({runtime}, {precision}, {threads} thread{plural})"),
+            device: format!("{backend} ({runtime}, {precision}, {threads})"),
             planes: model.planes.clone(),
             size: model.size,
             precision,
+            rules: model.rules.clone(),
             evaluators,
         })
     }
@@ -125,8 +179,28 @@ impl Network {
             ours == theirs,
             "the network {} is for {ours}x{ours} boards, but {} is {theirs}x{theirs}",
             self.name,
-            rules.name
+            label(rules)
         );
         Ok(())
     }
+
+    /// Logs what will play under these rules, and any doubt about it.
+    pub fn announce(&self, rules: &Rules) {
+        let other_rules = self.rules.as_deref().filter(|&trained| trained != rules.name);
+        let note = other_rules.map(|trained| format!(", trained for {}", excerpt(trained)));
+        log::info!(
+            "{}: network {}{}, on {}",
+            label(rules),
+            self.name,
+            note.unwrap_or_default(),
+            self.device
+        );
+        if let Err(mismatch) = self.check_fits(rules) {
+            log::warn!("{mismatch}");
+        }
+    }
+}
+
+fn counted_threads(count: usize) -> String {
+    format!("{count} thread{}", if count == 1 { "" } else { "s" })
 }

@@ -9,12 +9,27 @@ use rand::seq::IndexedRandom;
 
 use super::planes::PlaneSet;
 use super::{Evaluator, Query};
-use crate::rules::{Game, Rules, with_line};
+use crate::rules::{Game, Piece, Rules, Setup, Side, Square, with_line};
+
+/// Rules for a board that no built-in set has.
+fn cross(size: usize) -> Rules {
+    let (mut start, middle) = (Setup::empty(size, Side::Attackers), size / 2);
+    for place in 0..size {
+        let piece = match place.abs_diff(middle) {
+            0 => Piece::King,
+            steps if 2 * steps <= middle => Piece::Defender,
+            _ => Piece::Attacker,
+        };
+        start.set(Square::new(place, middle), Some(piece));
+        start.set(Square::new(middle, place), Some(piece));
+    }
+    Rules::plain(start)
+}
 
 /// Positions from random games, the same every time.
 pub fn sample_queries(planes: &PlaneSet, size: usize, count: usize) -> Vec<Query> {
     const GAME_LENGTH: usize = 40;
-    let rules = Rules::presets().find(|rules| rules.size() == size).expect("models fit some rules");
+    let rules = Rules::presets().find(|rules| rules.size() == size).unwrap_or_else(|| cross(size));
     let (mut game, mut rng) = (Game::new(rules), Xoshiro256PlusPlus::seed_from_u64(1));
     let mut queries = Vec::new();
     while queries.len() < count {

@@ -190,7 +190,8 @@ mod tests {
                 Ok(vec![&self.1[..self.0 * 4840], &self.1[..self.0]])
             }
         }
-        let model = Arc::new(Model::embedded(crate::net::Precision::Float32));
+        let model =
+            Arc::new(crate::net::Embedded::copenhagen().model(crate::net::Precision::Float32));
         let (sender, runs) = std::sync::mpsc::channel();
         let recorder = |size| Ok(Recorder(size, vec![0.0; size * 10_000], sender.clone()));
         let mut padded = Padded::new(&model, &[2, 8], recorder).unwrap();

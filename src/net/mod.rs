@@ -6,7 +6,9 @@ mod backend;
 mod builtin;
 mod cache;
 pub mod check;
+mod embedded;
 mod evaluator;
+mod heuristic;
 mod model;
 pub mod onnx;
 pub mod onnxruntime;
@@ -16,6 +18,7 @@ mod standin;
 
 pub use backend::{Backend, Network, NetworkOptions};
 pub use cache::Cache;
+pub use embedded::Embedded;
 pub use evaluator::{Answer, Evaluator, Query};
 pub use model::{Model, Precision};
 pub use standin::StandIn;

@@ -17,16 +17,6 @@ use crate::rules::Rules;
 const MAX_MODEL_BYTES: u64 = 1 << 30;
 const MAX_FIXED_BATCH: usize = 4096;
 
-/// One of the three exports of the embedded network, with its file name.
-macro_rules! embedded {
-    ($suffix:literal) => {
-        embedded!("starter-10x32", $suffix)
-    };
-    ($name:literal, $suffix:literal) => {
-        (concat!($name, $suffix), include_bytes!(concat!("../../models/", $name, $suffix)))
-    };
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     Float32,
@@ -52,21 +42,14 @@ pub struct Model {
     /// The side of the board.
     pub size: usize,
     pub precision: Precision,
+    /// The rule set that it was trained for, if it says.
+    pub rules: Option<String>,
     pub(super) input: ValueInfo,
     /// The policy, the value and perhaps the moves left.
     pub(super) outputs: Vec<ValueInfo>,
 }
 
 impl Model {
-    pub fn embedded(precision: Precision) -> Model {
-        let (name, bytes): (&str, &[u8]) = match precision {
-            Precision::Float32 => embedded!(".onnx"),
-            Precision::Float16 => embedded!(".fp16.onnx"),
-            Precision::Int8 => embedded!(".int8.onnx"),
-        };
-        Model::parse(name.into(), bytes.into()).expect("the embedded network meets the contract")
-    }
-
     pub fn read(path: &Path) -> Result<Model> {
         let name = path.display().to_string();
         text::read_bytes(path, MAX_MODEL_BYTES)
@@ -74,7 +57,7 @@ impl Model {
             .with_context(|| format!("cannot use the network {name}"))
     }
 
-    fn parse(name: String, bytes: Cow<'static, [u8]>) -> Result<Model> {
+    pub(super) fn parse(name: String, bytes: Cow<'static, [u8]>) -> Result<Model> {
         ensure!(
             !bytes.starts_with(b"version https://git-lfs"),
             "it is a Git LFS pointer, not the network; run `git lfs pull`"
@@ -83,8 +66,8 @@ impl Model {
         let Some(onnx::Model { graph: Some(mut graph), metadata }) = file else {
             bail!("it is truncated, or not an ONNX file");
         };
-        let listed = metadata.iter().find(|entry| entry.key == "planes");
-        let planes = PlaneSet::parse(listed.map_or("base", |entry| &entry.value))?;
+        let about = |key: &str| metadata.iter().find(|e| e.key == key).map(|e| e.value.as_str());
+        let planes = PlaneSet::parse(about("planes").unwrap_or("base"))?;
 
         // Older files list their weights among the inputs.
         graph.inputs.retain(|input| graph.initializers.iter().all(|w| w.name != input.name));
@@ -118,6 +101,7 @@ impl Model {
             planes,
             size,
             precision,
+            rules: about("rules").map(String::from),
             input: input.clone(),
             outputs: graph.outputs,
         })
@@ -162,7 +146,7 @@ fn check_input(input: &ValueInfo, planes: &PlaneSet) -> Result<usize> {
     let named = planes.count();
     ensure!(count == named, "its input has {count} planes, but its planes metadata gives {named}");
     ensure!(
-        size == width && Rules::presets().any(|rules| rules.size() == size),
+        size == width && Rules::fit_size(size),
         "no supported rule set has its board of {size}x{width}"
     );
     Ok(size)

@@ -132,7 +132,7 @@ impl PlaneSet {
                     repeating.iter().filter(|repeat| repeat.1 == times).map(|repeat| repeat.0.to()),
                 ),
                 Plane::KingInOne => king_reach,
-                Plane::KingInTwo => king_reach.slides(empty) & !king_reach,
+                Plane::KingInTwo => board.king_reach_from(king_reach, empty) & !king_reach,
                 Plane::Ply => {
                     out.ply = line.plies().min(PLY_SCALE) as u16;
                     B::EMPTY

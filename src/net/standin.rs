@@ -38,6 +38,7 @@ impl StandIn {
             planes: StandIn::new(size, 1).planes,
             size,
             precision: Precision::Float32,
+            rules: None,
             evaluators: (0..threads)
                 .map(|_| Box::new(StandIn::new(size, batch_size)) as _)
                 .collect(),

@@ -3,11 +3,12 @@
 use super::join;
 use crate::rules::{Game, Piece, Square};
 
-/// The position, top rank first: `a`, `d` and `k` for pieces, `+` for an empty restricted square.
+/// The position, top rank first: `a`, `d` and `k` for pieces, `+` for an empty special square.
 pub fn diagram(game: &Game) -> String {
-    let (size, restricted) = (game.rules().size(), game.rules().restricted());
+    let (size, rules) = (game.rules().size(), game.rules());
+    let special = [&rules.corners.squares, &rules.throne.squares, &rules.camps];
     let mark = |square: Square| {
-        let ground = if restricted.contains(&square) { '+' } else { '.' };
+        let ground = if special.iter().any(|list| list.contains(&square)) { '+' } else { '.' };
         game.piece(square).map_or(ground, Piece::letter)
     };
     let rank = |rank: usize| {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::moves::{leading_square, leading_squares, straight};
-use super::{fen, opentafl, text};
+use super::{fen, opentafl, parse_rules, text};
 use crate::rules::{Game, Move, Piece, Rules, Side};
 
 /// The version of what we add to a game file: the three `hnefi-` tags.
@@ -44,7 +44,10 @@ pub fn save(path: &Path, game: &Game, resigned: Option<Side>) -> Result<()> {
         (true, None) => write_otg(game, &[]),
         (true, Some(side)) => {
             let termination = format!("the {side} resigned");
-            write_otg(game, &[("result", result_tag(Some(!side))), ("termination", &termination)])
+            write_otg(
+                game,
+                &[("result", result_tag(Some(Some(!side)))), ("termination", &termination)],
+            )
         }
         (false, None) => write_list(game),
         (false, Some(_)) => write_list(game) + "resigned\n",
@@ -52,11 +55,12 @@ pub fn save(path: &Path, game: &Game, resigned: Option<Side>) -> Result<()> {
     text::write_atomically(path, text.as_bytes())
 }
 
-/// The value of an `.otg` file's `result` tag.
-pub fn result_tag(winner: Option<Side>) -> &'static str {
-    match winner {
-        Some(Side::Attackers) => "1",
-        Some(Side::Defenders) => "-1",
+/// The value of an `.otg` file's `result` tag, from the winner of a game that is over.
+pub fn result_tag(result: Option<Option<Side>>) -> &'static str {
+    match result {
+        Some(Some(Side::Attackers)) => "1",
+        Some(Some(Side::Defenders)) => "-1",
+        Some(None) => "0",
         None => "?",
     }
 }
@@ -135,10 +139,17 @@ fn first_position(tags: &[Tag<'_>], default_rules: &Arc<Rules>) -> Result<Game> 
         bail!("it has format {}, and this release reads {VERSION}", text::excerpt(version));
     }
     let (rules, start) = match (tag("hnefi-rules"), tag("rules")) {
-        (Some(name), _) => (Arc::new(Rules::named(name)?), None),
+        (Some(name), _) => (Arc::new(parse_rules(name).context("the hnefi-rules tag")?), None),
         (None, Some(rules)) => {
-            let (rules, start) = opentafl::parse(rules).context("the rules tag")?;
-            (Arc::new(rules), Some(start))
+            // A built-in set's game may have been saved from any position.
+            let rules = opentafl::parse(rules).context("the rules tag")?;
+            let start = rules.start.clone();
+            let is_same = |preset: &Rules| {
+                Rules { name: rules.name.clone(), start: start.clone(), ..preset.clone() } == rules
+            };
+            let preset =
+                Rules::presets().find(|preset| preset.size() == start.size() && is_same(preset));
+            (Arc::new(preset.unwrap_or(rules)), Some(start))
         }
         (None, None) => (default_rules.clone(), None),
     };

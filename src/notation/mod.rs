@@ -4,11 +4,13 @@ mod diagram;
 pub mod fen;
 pub mod game_file;
 mod moves;
-mod opentafl;
+pub mod opentafl;
+mod rules;
 #[cfg(test)]
 mod tests;
 pub mod text;
 
 pub use diagram::diagram;
 pub use moves::{join, parse_move, parse_side, parse_square};
+pub use rules::{describe_rules, parse_rules};
 pub use text::number;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{fen, game_file, join, parse_move};
+use super::{fen, game_file, join, opentafl, parse_move, parse_rules};
 use crate::rules::testing::{game, walk};
-use crate::rules::{Game, Rules};
+use crate::rules::{Game, Referee, Rules};
 
 fn read(text: &str) -> anyhow::Result<Game> {
     game_file::parse(text, &Arc::new(Rules::copenhagen()))
@@ -54,6 +54,15 @@ proptest! {
     }
 
     #[test]
+    fn damaged_rules_are_refused_or_have_a_name_that_means_the_same(
+        text in damaged("dim:7 name:Odd_one ks:m cor:a1,b1, cenp:K spd:-1 start:/3t3/7/3T3/t1TK2t/7/7/3t3/".into())
+    ) {
+        if let Ok(rules) = parse_rules(&text) {
+            prop_assert_eq!(&parse_rules(&rules.name).unwrap(), &rules);
+        }
+    }
+
+    #[test]
     fn any_text_is_a_move_or_an_error(text in "[a-tA-T][0-9]{0,2}[- x]?[a-tA-T][0-9]{0,2}|\\PC{0,6}") {
         if let Ok(mv) = parse_move(&text) {
             prop_assert_eq!(parse_move(&mv.to_string()).unwrap(), mv);
@@ -66,16 +75,18 @@ fn positions_and_games_survive_being_written() {
     for seed in 0..300 {
         walk(seed, |game| {
             assert_eq!(fen::parse(&fen::long(&game.setup())).unwrap(), game.setup());
-            if Rules::presets().any(|rules| rules == **game.rules()) {
-                let otg = game_file::write_otg(game, &[("event", "a [small] test")]);
-                let plain_otg = join(
-                    otg.lines()
-                        .filter(|line| !line.starts_with("[hnefi"))
-                        .map(|l| format!("{l}\n")),
+            let otg = game_file::write_otg(game, &[("event", "a [small] test")]);
+            for text in [&game_file::write_list(game), &otg] {
+                assert_eq!(read(text).unwrap().moves_since(game), Some(&[][..]), "{text}");
+            }
+            if game.rules().referee == Referee::Opentafl {
+                let theirs: Vec<&str> = otg.lines().filter(|l| !l.starts_with("[hnefi")).collect();
+                let again = read(&theirs.join("\n")).unwrap();
+                assert_eq!(
+                    (again.setup(), again.outcome()),
+                    (game.setup(), game.outcome()),
+                    "{otg}"
                 );
-                for text in [game_file::write_list(game), otg, plain_otg] {
-                    assert_eq!(read(&text).unwrap().moves_since(game), Some(&[][..]), "{text}");
-                }
             }
         });
     }
@@ -111,7 +122,7 @@ fn a_fault_is_reported_with_its_place_and_cause() {
         ("[hnefi-format:2]", "it has format 2, and this release reads 1"),
         (
             "[rules:dim:3 start:/3/1K1/3/]",
-            "the rules tag: no supported rule set has a board of 3x3",
+            "the rules tag: a board's side must be odd and from 5 to 19, not 3",
         ),
     ] {
         assert_eq!(format!("{:#}", read(text).unwrap_err()), message);
@@ -127,5 +138,60 @@ fn format_1_still_opens() {
         assert_eq!(fen::long(game.start()), "11/11/2a8/11/4d6/9d1/9dk/10d/2a8/11/11 c3 d 4 30");
         assert_eq!(join(game.moves()), "k5-k6 c9-c8 e7-k7");
         assert_eq!(game.outcome().unwrap().to_string(), "defenders fort");
+    }
+}
+
+#[test]
+fn opentafls_own_rule_sets_are_known_by_their_keys_and_not_their_names() {
+    for (name, knobs) in [
+        ("opentafl-copenhagen", "tfr:w sw:s efe:y"),
+        ("opentafl-fetlar", "nj:n cj:n ks:y"),
+        ("opentafl-brandubh", "surf:n ks:w cenh: cenhe:"),
+        ("opentafl-tablut", "esc:e ks:c cor: cenp:tcnkTCNK cens: cenh: cenhe:tcnkTCNK linc:y"),
+        ("opentafl-tawlbwrdd", "esc:e ks:w cor: cen:"),
+    ] {
+        let rules = Rules::named(name).unwrap();
+        let start = opentafl::write_position(&rules.start);
+        let text = format!("dim:{} name:Copenhagen {knobs} start:{start}", rules.size());
+        assert_eq!(parse_rules(&text).unwrap(), rules);
+    }
+    for rules in Rules::presets().filter(|rules| rules.referee == Referee::Opentafl) {
+        assert_eq!(parse_rules(&opentafl::write(&rules, &rules.start)).unwrap(), rules);
+    }
+}
+
+#[test]
+fn start_lists_rank_1_first_and_starti_the_top_rank() {
+    let first = |text| fen::short(&parse_rules(text).unwrap().start);
+    assert_eq!(first("dim:5 atkf:n start:/1t3/5/2K2/3T1/5/"), "5/3d1/2k2/5/1a3 d");
+    assert_eq!(first("dim:5 starti:/1t3/5/2K2/3T1/5/"), "1a3/5/2k2/3d1/5 a");
+}
+
+#[test]
+fn what_is_not_supported_is_refused_by_name() {
+    for (entries, cause) in [
+        ("ber:c", "berserk (ber:c) is not supported"),
+        ("kj:r", "jumping (kj:r) is not supported"),
+        ("spd:1,-1", "a limit on the length of moves (spd:1,-1)"),
+        ("afor:a2,", "a camp (afor:a2,)"),
+        ("sw:s swf:n", "a shieldwall closed from the front"),
+        ("sw:s ka:n", "not fully armed"),
+        ("cens:T", "open to one side only (cens)"),
+        ("corre:", "left but not entered (corre)"),
+        ("ks:x", "ks must be one of s y w n c m, not 'x'"),
+        ("cor:f1,", "f1 is not on the board"),
+        ("cor:c3,", "both a corner (cor) and a throne"),
+        ("cor:b1,", "only the king may stand on b1"),
+        ("fly:y", "the key 'fly' is not known"),
+        ("dim:7", "dim is 7, but the start has 5 rows"),
+        ("esc:e esc:c", "esc is given twice"),
+        ("start:/1c3/5/2K2/5/5/", "special pieces (commanders)"),
+        ("start:/1t3/5/2K2/3N1/5/", "special pieces (knights)"),
+        ("start:/1t3/5/2T2/5/5/", "one king, not 0"),
+        ("start:/1t3/5/5/5/K4/", "over before it begins"),
+    ] {
+        let start = if entries.starts_with("start") { "" } else { "start:/1t3/5/2K2/5/5/" };
+        let error = format!("{:#}", parse_rules(&format!("{entries} {start}")).unwrap_err());
+        assert!(error.contains(cause), "{entries}: {error}");
     }
 }

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 
 use super::Ledger;
 use crate::notation::{game_file, text};
-use crate::rules::Side;
 
 /// Writes one file for each game that is not void, as `PAIR-ATTACKERS-DEFENDERS.otg`.
 pub fn export_games(ledger: &Ledger, folder: &Path) -> Result<()> {
@@ -14,16 +13,11 @@ pub fn export_games(ledger: &Ledger, folder: &Path) -> Result<()> {
     let names = file_names(ledger.settings().engines.iter().map(|engine| engine.name.as_str()));
     for entry in ledger.entries().iter().filter(|entry| entry.game.void.is_none()) {
         let (slot, game) = (entry.slot, &entry.game);
-        let result = match game.winner {
-            Some(Side::Attackers) => "1",
-            Some(Side::Defenders) => "-1",
-            None => "?",
-        };
         let tags = [
             ("round", &*game.pair.to_string()),
             ("attackers", &game.attackers),
             ("defenders", &game.defenders),
-            ("result", result),
+            ("result", game_file::result_tag(game.result())),
             ("termination", &game.ending.to_string()),
         ];
         let otg = game_file::write_otg(&game.replay(&ledger.rules)?, &tags);

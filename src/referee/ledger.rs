@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::Settings;
 use super::record::{GameRecord, Header};
 use super::stats::{PairCounts, SprtState};
+use crate::notation::parse_rules;
 use crate::rules::{Rules, Side};
 
 /// A place in the schedule, which one game fills. Engines are given by index.
@@ -64,7 +65,7 @@ impl Ledger {
         settings.check()?;
         ensure!(header.engines.len() == settings.engines.len(), "its lists of engines differ");
         Ok(Ledger {
-            rules: Arc::new(Rules::named(&settings.rules)?),
+            rules: Arc::new(parse_rules(&settings.rules)?),
             entries: Vec::new(),
             latest: HashMap::new(),
             counts: BTreeMap::new(),

@@ -64,7 +64,7 @@ fn play_out(
     let mut clocks = seats.each_ref().map(|seat| Clock::new(seat.spec.limit, seat.spec.margin));
     loop {
         if let Some(outcome) = game.outcome() {
-            return Ok((Some(outcome.winner), Ending::Board(outcome.reason)));
+            return Ok((outcome.winner, Ending::Board(outcome.reason)));
         }
         if game.moves().len() >= max_plies {
             return Ok((None, Ending::Unfinished));
@@ -96,7 +96,7 @@ fn disagreement(seat: &mut Seat<'_>, game: &Game) -> Option<String> {
     let name = &seat.spec.name;
     match seat.player.judge(game) {
         Ok(opinion) => opinion
-            .filter(|opinion| opinion.winner != game.outcome().map(|outcome| outcome.winner))
+            .filter(|opinion| opinion.result != game.outcome().map(|outcome| outcome.winner))
             .map(|opinion| format!("{name} gives the result as '{}'", opinion.text)),
         Err(fault) => {
             seat.is_spoilt = true;

@@ -32,9 +32,11 @@ impl Progress {
         let standing: Vec<String> = score.into_iter().chain(llr).collect();
         bar.set_message(standing.join(", "));
 
-        let result = game.winner.map_or("unfinished".into(), |side| {
-            format!("{} wins by {}", game.name(side), game.ending)
-        });
+        let result = match game.result() {
+            Some(Some(side)) => format!("{} wins by {}", game.name(side), game.ending),
+            Some(None) => format!("drawn by {}", game.ending),
+            None => "unfinished".into(),
+        };
         let void = game.void.as_ref().map(|why| format!("void: {why}"));
         let trouble: Vec<&String> =
             game.detail.iter().chain(&void).chain(&game.disagreements).collect();

@@ -115,7 +115,12 @@ impl GameRecord {
         if side == Side::Attackers { &self.attackers } else { &self.defenders }
     }
 
-    /// 0 for a loss, 1 for an unfinished game and 2 for a win.
+    /// The winner; `Some(None)` for a draw, and `None` if the game is unfinished.
+    pub fn result(&self) -> Option<Option<Side>> {
+        (self.ending != Ending::Unfinished).then_some(self.winner)
+    }
+
+    /// 0 for a loss, 1 for a draw or an unfinished game, and 2 for a win.
     pub fn half_points(&self, side: Side) -> usize {
         self.winner.map_or(1, |winner| 2 * usize::from(winner == side))
     }
@@ -134,7 +139,7 @@ impl GameRecord {
         }
         let agrees = match (game.outcome(), self.ending) {
             (Some(outcome), Ending::Board(reason)) => {
-                (Some(outcome.winner), outcome.reason) == (self.winner, reason)
+                (outcome.winner, outcome.reason) == (self.winner, reason)
             }
             (Some(_), _) | (None, Ending::Board(_)) => false,
             (None, ending) => self.winner.is_none() == (ending == Ending::Unfinished),

@@ -19,6 +19,7 @@ use super::progress::Progress;
 use super::record::{Ending, FORMAT, GameRecord, Header, Identity, VERSION};
 use super::settings::ensure_same;
 use super::{Book, Ledger, Settings};
+use crate::notation::parse_rules;
 use crate::rules::Rules;
 
 pub struct Plan {
@@ -71,7 +72,7 @@ pub fn run(plan: &Plan, stop: &Stop) -> Result<(Ledger, Result<()>)> {
         }
         None => None,
     };
-    let rules = Arc::new(Rules::named(&plan.settings.rules)?);
+    let rules = Arc::new(parse_rules(&plan.settings.rules)?);
     let hall = Hall { plan, rules, stop, gpu: GpuWatch::default() };
     let (first_table, engines) = hall.roll_call()?;
     let ledger = match recorded {

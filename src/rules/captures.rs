@@ -1,6 +1,6 @@
 //! What a move captures: sandwiches, then shieldwalls, then the king.
 
-use super::{Bits, Board, Direction, Move, MoveList, Position, Side, Square};
+use super::{Bits, Board, Direction, Move, MoveList, Position, Side};
 
 /// The captures that the side to move could make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl<B: Bits> Board<B> {
     /// What falls to the piece that has just arrived on `to`.
     #[inline(always)]
     fn captured_by(&self, moved: Position<B>, to: B) -> B {
-        let mut captured = self.sandwiches(&moved, to).victims;
+        let mut captured = self.sandwiches(&moved, to & !(moved.king & self.no_hammer)).victims;
         if self.shieldwalls && to.meets(self.edges) {
             captured |= self.shieldwalls(&moved.without(captured), to);
         }
@@ -41,7 +41,9 @@ impl<B: Bits> Board<B> {
 
     /// Every capture open to the side to move, given its [`Board::reach`].
     pub fn captures(&self, position: &Position<B>, reach: B) -> Captures<B> {
-        let mut captures = self.sandwiches(position, reach);
+        let is_unarmed = position.turn == Side::Defenders && !self.no_hammer.is_empty();
+        let hammers = if is_unarmed { self.guards_reach(position) } else { reach };
+        let mut captures = self.sandwiches(position, hammers);
         if position.turn == Side::Attackers {
             let closing = self.king_traps(position) & reach;
             if !closing.is_empty() {
@@ -69,11 +71,30 @@ impl<B: Bits> Board<B> {
         captures
     }
 
+    /// The squares, but for pieces, against which `victims` can be captured.
+    #[inline(always)]
+    fn hostile_ground(&self, position: &Position<B>, victims: Side) -> B {
+        let hostility = &self.hostility[victims as usize];
+        hostility.when_empty ^ hostility.toggled & (position.attackers | position.defenders)
+    }
+
+    /// All that the side to move can capture against.
+    #[inline(always)]
+    pub fn anvils(&self, position: &Position<B>) -> B {
+        let partners = position.pieces(position.turn) & !(position.king & self.no_anvil);
+        let anvils = partners | self.hostile_ground(position, !position.turn);
+        if self.linnaean && position.turn == Side::Attackers && position.king.meets(self.throne) {
+            let is_hemmed = !(position.king.beside() & !position.attackers).has_several();
+            return if is_hemmed { anvils | position.king } else { anvils };
+        }
+        anvils
+    }
+
     /// The sandwiches made by arriving on any one of `arrivals`.
     #[inline(always)]
     fn sandwiches(&self, position: &Position<B>, arrivals: B) -> Captures<B> {
         let prey = position.pieces(!position.turn) & !position.king;
-        let hostile = position.pieces(position.turn) | self.restricted & !position.king;
+        let hostile = self.anvils(position);
         let mut captures = Captures { arrivals: B::EMPTY, victims: B::EMPTY };
         for direction in Direction::ALL {
             let victims = arrivals.step(direction) & prey & hostile.step(direction.opposite());
@@ -86,64 +107,19 @@ impl<B: Bits> Board<B> {
     /// The squares on which one more attacker would capture the king.
     #[inline]
     pub fn king_traps(&self, position: &Position<B>) -> B {
-        let (king, closed) = (position.king, position.attackers | self.throne);
+        let king = position.king;
+        let closed = position.attackers | self.hostile_ground(position, Side::Defenders);
         if king.meets(self.king_weak) {
             return Direction::ALL.into_iter().fold(B::EMPTY, |traps, direction| {
                 traps | (king & closed.step(direction)).step(direction) & self.squares
             });
         }
-        let open = king.beside() & !closed;
-        if king.meets(self.edges) || open.has_several() { B::EMPTY } else { open }
-    }
-
-    /// The enemies on one edge that have a piece of the side to move on the square next inward.
-    #[inline(always)]
-    fn fronted(&self, position: &Position<B>, outward: Direction) -> B {
-        let enemies = position.pieces(!position.turn) & self.edge[outward as usize];
-        enemies & position.pieces(position.turn).step(outward)
-    }
-
-    /// The pieces that fall to shieldwalls closed by the piece that has arrived on `mover`.
-    fn shieldwalls(&self, position: &Position<B>, mover: B) -> B {
-        let mut captured = B::EMPTY;
-        for outward in Direction::ALL {
-            let fronted = self.fronted(position, outward);
-            if mover.meets(self.edge[outward as usize]) && fronted.has_several() {
-                captured |= self.read_edge(position, outward, fronted, mover);
-            }
+        let sides = king.beside() & self.squares;
+        match sides & !closed {
+            open if open.has_several() || king.meets(self.king_safe) => B::EMPTY,
+            // An attacker may yet arrive on a hostile square.
+            open if open.is_empty() => sides & !position.attackers,
+            open => open,
         }
-        captured & !position.king
-    }
-
-    /// Reads a rank from file a, or a file from the top. The order matters because of two quirks
-    /// that are part of the rules: a single bracketed enemy is carried into the next run, and the
-    /// first corner of every edge counts as a1.
-    fn read_edge(&self, position: &Position<B>, outward: Direction, fronted: B, mover: B) -> B {
-        let far = self.size - 1;
-        let brackets = position.pieces(position.turn) | self.corners;
-        let mut opening = Some(B::of(Square::new(0, 0)));
-        let (mut run, mut captured) = (B::EMPTY, B::EMPTY);
-        for place in 1..=far {
-            let square = B::of(match outward {
-                Direction::South => Square::new(place, 0),
-                Direction::North => Square::new(place, far),
-                Direction::West => Square::new(0, far - place),
-                Direction::East => Square::new(far, far - place),
-            });
-            if square.meets(brackets) {
-                if run.has_several() {
-                    if square == mover || opening == Some(mover) {
-                        captured |= run;
-                    }
-                    run = B::EMPTY;
-                }
-                opening = Some(square);
-            } else if square.meets(fronted) && opening.is_some() {
-                run |= square;
-            } else {
-                (opening, run) = (None, B::EMPTY);
-            }
-        }
-        captured
     }
 }

@@ -1,10 +1,10 @@
-//! How games end. Repetition is counted in `line`; the other endings are read off the board.
+//! How games end. What depends on history is counted in `line`; the rest is read off the board.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bits, Board, Direction, Position, Side};
+use super::{Bits, Board, Escape, Position, Referee, Repetition, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +16,8 @@ pub enum Reason {
     Encircled,
     Fort,
     NoMoves,
+    NoAttackers,
+    MoveLimit,
 }
 
 impl fmt::Display for Reason {
@@ -28,19 +30,32 @@ impl fmt::Display for Reason {
             Reason::Encircled => "encircled",
             Reason::Fort => "fort",
             Reason::NoMoves => "no_moves",
+            Reason::NoAttackers => "no_attackers",
+            Reason::MoveLimit => "move_limit",
         })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Outcome {
-    pub winner: Side,
+    /// `None` for a draw.
+    pub winner: Option<Side>,
     pub reason: Reason,
+}
+
+impl Outcome {
+    #[inline(always)]
+    pub(super) fn won(winner: Side, reason: Reason) -> Option<Outcome> {
+        Some(Outcome { winner: Some(winner), reason })
+    }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.winner, self.reason)
+        match self.winner {
+            Some(winner) => write!(f, "{winner} {}", self.reason),
+            None => write!(f, "draw {}", self.reason),
+        }
     }
 }
 
@@ -60,86 +75,90 @@ impl<B: Bits> Board<B> {
         last: Option<Arrival<B>>,
         occurrences: u8,
     ) -> Option<Outcome> {
-        let (winner, reason) = if position.king.is_empty() {
-            (Side::Attackers, Reason::KingCaptured)
-        } else if occurrences >= 3 {
-            (Side::Attackers, Reason::Repetition)
-        } else if position.king.meets(self.goals) {
-            (
-                Side::Defenders,
-                if self.goals == self.corners { Reason::Corner } else { Reason::Edge },
-            )
-        } else if self.encirclement
-            && !position.defenders.sees_east_edge(self.squares ^ position.attackers, self.edges)
-            && last.is_none_or(|last| Self::may_close_ring(position, last))
-            && !position.defenders.floods_to(self.squares ^ position.attackers, self.edges)
-        {
-            (Side::Attackers, Reason::Encircled)
-        } else if self.forts
-            && position.king.meets(self.edges)
-            && last.is_none_or(|last| self.may_close_fort(position, last))
-            && self.fort_stands(position)
-        {
-            (Side::Defenders, Reason::Fort)
-        } else if !self.can_move(position) {
-            (!position.turn, Reason::NoMoves)
+        if matches!(self.referee, Referee::HnefataflOrg | Referee::Opentafl) {
+            self.outcome_elsewhere(position, last, occurrences)
+        } else if let Some(outcome) = self.king_or_repetition(position, occurrences) {
+            Some(outcome)
+        } else if self.is_encircled(position, last) {
+            Outcome::won(Side::Attackers, Reason::Encircled)
+        } else if self.is_fort(position, last) {
+            Outcome::won(Side::Defenders, Reason::Fort)
         } else {
-            return None;
+            self.no_moves(position)
+        }
+    }
+
+    /// The order of the two referees that name the loss of the last attacker.
+    #[inline(never)]
+    fn outcome_elsewhere(
+        &self,
+        position: &Position<B>,
+        last: Option<Arrival<B>>,
+        occurrences: u8,
+    ) -> Option<Outcome> {
+        let when = |holds: bool, winner, reason| Outcome::won(winner, reason).filter(|_| holds);
+        let bare = when(position.attackers.is_empty(), Side::Defenders, Reason::NoAttackers);
+        let decided = self.king_or_repetition(position, occurrences);
+        if self.referee == Referee::Opentafl {
+            let is_smothered = position.turn == Side::Defenders
+                && !position.defenders.beside().meets(self.empty(position));
+            bare.or(decided)
+                .or(when(is_smothered, Side::Attackers, Reason::NoMoves))
+                .or_else(|| when(self.is_fort(position, last), Side::Defenders, Reason::Fort))
+                .or_else(|| {
+                    when(self.is_encircled(position, last), Side::Attackers, Reason::Encircled)
+                })
+        } else {
+            decided
+                .or_else(|| when(self.is_strict_fort(position), Side::Defenders, Reason::Fort))
+                .or_else(|| when(self.is_one_ring(position), Side::Attackers, Reason::Encircled))
+                .or(bare)
+        }
+        .or_else(|| self.no_moves(position))
+    }
+
+    /// No two of these can hold at once.
+    #[inline(always)]
+    fn king_or_repetition(&self, position: &Position<B>, occurrences: u8) -> Option<Outcome> {
+        if position.king.is_empty() {
+            Outcome::won(Side::Attackers, Reason::KingCaptured)
+        } else if occurrences >= self.repeat_limit {
+            let winner = match self.repetition {
+                Repetition::ThirdWinsForAttackers => Some(Side::Attackers),
+                Repetition::ThirdLosesForMaker => Some(position.turn),
+                Repetition::ThirdWinsForMaker => Some(!position.turn),
+                _ => None,
+            };
+            Some(Outcome { winner, reason: Reason::Repetition })
+        } else if position.king.meets(self.goals) {
+            let reason = if self.escape == Escape::Corner { Reason::Corner } else { Reason::Edge };
+            Outcome::won(Side::Defenders, reason)
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    fn no_moves(&self, position: &Position<B>) -> Option<Outcome> {
+        if self.can_move(position) { None } else { Outcome::won(!position.turn, Reason::NoMoves) }
+    }
+
+    #[inline(always)]
+    fn is_encircled(&self, position: &Position<B>, last: Option<Arrival<B>>) -> bool {
+        let may_close = |last: Arrival<B>| {
+            position.turn == Side::Defenders
+                && (last.captured || (last.square.around() & position.attackers).has_several())
         };
-        Some(Outcome { winner, reason })
+        let open = self.squares ^ position.attackers;
+        self.encirclement
+            && !position.defenders.sees_east_edge(open, self.edges)
+            && last.is_none_or(may_close)
+            && !position.defenders.floods_to(open, self.edges)
     }
 
-    #[inline(always)]
-    fn may_close_ring(position: &Position<B>, last: Arrival<B>) -> bool {
-        position.turn == Side::Defenders
-            && (last.captured || (last.square.around() & position.attackers).has_several())
-    }
-
-    #[inline(always)]
-    fn may_close_fort(&self, position: &Position<B>, last: Arrival<B>) -> bool {
-        position.turn == Side::Attackers
-            && (last.square.meets(self.rim | position.king)
-                || (last.square.around() & position.guards()).has_several())
-    }
-
-    /// Whether a king on an edge can move, and stays out of reach even if every defender that
-    /// could ever be sandwiched is taken away.
-    fn fort_stands(&self, position: &Position<B>) -> bool {
-        if !position.king.beside().meets(self.empty(position)) {
-            return false;
-        }
-        let mut walls = position.guards();
-        while !position.king.floods_to(self.squares ^ walls, position.attackers) {
-            let doomed = self.capturable(position, walls);
-            if doomed.is_empty() {
-                return true;
-            }
-            walls ^= doomed;
-        }
-        false
-    }
-
-    /// The `walls` that attackers could one day stand on both sides of.
-    fn capturable(&self, position: &Position<B>, walls: B) -> B {
-        const AXES: [Direction; 2] = [Direction::North, Direction::East];
-        let between =
-            |one: B, other: B, axis: Direction| one.step(axis) & other.step(axis.opposite());
-        let open = self.squares & !(walls | position.king | self.restricted);
-        let (mut areas, mut roomy, mut short_handed) = (B::EMPTY, B::EMPTY, [B::EMPTY; 2]);
-        while position.attackers.meets(!areas) {
-            let area = (position.attackers & !areas).first().flood(open);
-            areas |= area;
-            if area.meets(!position.attackers) {
-                roomy |= area;
-            }
-            if !(area & position.attackers).has_several() {
-                for (safe, axis) in short_handed.iter_mut().zip(AXES) {
-                    *safe |= between(area, area, axis);
-                }
-            }
-        }
-        AXES.into_iter().zip(short_handed).fold(B::EMPTY, |doomed, (axis, safe)| {
-            doomed | walls & !safe & (between(areas, roomy, axis) | between(roomy, areas, axis))
-        })
+    /// hnefatafl.org wants all the defenders in the king's own ring.
+    fn is_one_ring(&self, position: &Position<B>) -> bool {
+        let open = self.squares ^ position.attackers;
+        self.is_encircled(position, None) && !position.defenders.meets(!position.king.flood(open))
     }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Bits, Line, Move, MoveList, Narrow, Outcome, Piece, Rules, Setup, Side, Square, Wide};
+use super::{
+    Access, Bits, Line, Move, MoveList, Narrow, Outcome, Piece, Rules, Setup, Side, Square, Wide,
+};
 
 /// The longest game that is accepted, in plies.
 pub const MAX_PLIES: usize = 20_000;
@@ -53,9 +55,15 @@ impl Game {
         );
         let kings = setup.squares_of(Piece::King).count();
         ensure!(kings == 1, "the position must have one king, not {kings}");
-        for square in rules.restricted() {
-            let allowed = setup.get(square).is_none_or(|piece| piece == Piece::King);
-            ensure!(allowed, "only the king may stand on {square}");
+        for square in Square::all(size) {
+            if let Some(piece) = setup.get(square).filter(|&piece| !rules.may_stand(piece, square))
+            {
+                let is_camp = piece != Piece::Attacker && rules.camps.contains(&square);
+                bail!(
+                    "only {} may stand on {square}",
+                    if is_camp { "an attacker" } else { "the king" }
+                );
+            }
         }
         if let Some(last) = setup.last {
             let mover = !setup.turn;
@@ -164,10 +172,22 @@ impl Game {
             "{from} belongs to the {}, and the {turn} are to move",
             !turn
         );
-        if !with_line!(&self.line, |line| line.board().is_legal(line.position(), mv)) {
+        if !with_line!(&self.line, |line| line.is_legal(mv)) {
             ensure!(self.piece(to).is_none(), "{to} is occupied");
-            let closed = piece != Piece::King && self.rules.restricted().contains(&to);
-            ensure!(!closed, "only the king may stop on {to}");
+            let zone = self.rules.zones().into_iter().find(|zone| zone.squares.contains(&to));
+            match zone.map_or(Access::ALL, |zone| zone.stop) {
+                Access::NOBODY => bail!("no piece may stop on {to}"),
+                Access::KING if piece != Piece::King => bail!("only the king may stop on {to}"),
+                Access { king: false, .. } if piece == Piece::King => {
+                    bail!("the king may not stop on {to}")
+                }
+                _ => {}
+            }
+            let repeats = with_line!(&self.line, |line| {
+                line.board().allows(line.position(), mv) && line.is_banned(mv)
+            });
+            ensure!(!repeats, "the defenders may not bring back an earlier board");
+            ensure!(!self.rules.camps.contains(&to), "{to} is in a camp, which cannot be entered");
             bail!("the way from {from} to {to} is blocked");
         }
         with_line!(&mut self.line, |line| line.push(mv));

@@ -5,7 +5,12 @@
 use smallvec::SmallVec;
 
 use super::endings::Arrival;
-use super::{Bits, Board, Move, MoveList, Outcome, Position, Rules, Setup};
+use super::{
+    Bits, Board, Move, MoveList, Outcome, Position, Reason, Referee, Repetition, Rules, Setup, Side,
+};
+
+/// Where repetition is ignored, the count stops soon after this.
+const MOST_COUNTED: u8 = 100;
 
 #[derive(Clone, Copy, Debug)]
 struct Frame<B> {
@@ -13,16 +18,16 @@ struct Frame<B> {
     mv: Option<Move>,
     outcome: Option<Outcome>,
     /// How many frames, ending with this one, could recur: those since the last capture. A position
-    /// that no move led to does not count.
+    /// that no move led to counts only for some referees.
     live: u32,
     occurrences: u8,
-    /// Whether any live position has occurred twice.
-    any_twice: bool,
+    /// Whether any live position would end the game by occurring once more.
+    is_near_limit: bool,
 }
 
 impl<B> Frame<B> {
     fn without_history(position: Position<B>, outcome: Option<Outcome>) -> Frame<B> {
-        Frame { position, mv: None, outcome, live: 0, occurrences: 0, any_twice: false }
+        Frame { position, mv: None, outcome, live: 0, occurrences: 0, is_near_limit: false }
     }
 }
 
@@ -47,8 +52,13 @@ impl<B: Bits> Line<B> {
         let (board, position) = (Board::new(rules), Position::new(setup));
         let captured = setup.quiet_plies == 0;
         let last = setup.last.map(|square| Arrival { square: B::of(square), captured });
-        let frames = vec![Frame::without_history(position, board.outcome(&position, last, 0))];
-        Line { board, frames, plies_before: setup.plies as usize }
+        let mut first = Frame::without_history(position, board.outcome(&position, last, 0));
+        if matches!(rules.referee, Referee::HnefataflOrg | Referee::Opentafl) {
+            (first.live, first.occurrences) = (1, 1);
+        }
+        let mut line = Line { board, frames: vec![first], plies_before: setup.plies as usize };
+        line.apply_limits();
+        line
     }
 
     #[inline(always)]
@@ -104,7 +114,7 @@ impl<B: Bits> Line<B> {
     pub(super) fn plies_since_capture(&self) -> Option<u32> {
         let live = self.top().live;
         let first = &self.frames[self.frames.len() - live.max(1) as usize];
-        let before = &self.frames[self.depth() - live as usize];
+        let before = &self.frames[self.depth().checked_sub(live as usize)?];
         let side = first.position.turn;
         (first.position.pieces(side) != before.position.pieces(side)).then(|| live - 1)
     }
@@ -113,29 +123,111 @@ impl<B: Bits> Line<B> {
     pub fn legal_moves(&self, list: &mut MoveList) {
         list.clear();
         if self.outcome().is_none() {
-            self.board.moves_between(self.position(), self.board.squares, list);
+            self.legal_moves_to(self.board.squares, list);
         }
+    }
+
+    /// Appends the legal moves that end on one of `targets`. The game must not be over.
+    #[inline]
+    pub fn legal_moves_to(&self, targets: B, list: &mut MoveList) {
+        self.board.moves_between(self.position(), targets, list);
+        if self.bans_repeats() {
+            let banned = self.banned_moves();
+            list.retain(|mv| !banned.contains(mv));
+        }
+    }
+
+    /// Whether the side to move may make a move between two squares of the board.
+    #[inline]
+    pub fn is_legal(&self, mv: Move) -> bool {
+        self.board.allows(self.position(), mv) && !self.is_banned(mv)
+    }
+
+    #[inline(always)]
+    fn bans_repeats(&self) -> bool {
+        self.board.repetition == Repetition::ForbiddenToDefenders
+            && self.position().turn == Side::Defenders
+    }
+
+    #[inline]
+    pub fn is_banned(&self, mv: Move) -> bool {
+        self.bans_repeats() && self.banned_moves().contains(&mv)
+    }
+
+    fn live_frames(&self) -> &[Frame<B>] {
+        &self.frames[self.frames.len() - self.top().live as usize..]
+    }
+
+    /// The defenders' moves that, before any capture, bring back a board with either side to move.
+    fn banned_moves(&self) -> SmallVec<[Move; 4]> {
+        let now = self.position();
+        let alike = self.live_frames().iter().filter(|f| f.position.attackers == now.attackers);
+        let restores = |frame: &Frame<B>| {
+            let mv = now.move_toward(&frame.position)?;
+            (now.moved(mv) == Position { turn: now.turn, ..frame.position }).then_some(mv)
+        };
+        alike.filter_map(restores).collect()
+    }
+
+    /// The squares on which an attacker's move could make some of the defenders' replies illegal.
+    #[inline]
+    pub fn banning_squares(&self) -> B {
+        if self.board.repetition != Repetition::ForbiddenToDefenders {
+            return B::EMPTY;
+        }
+        let gone =
+            self.live_frames().iter().map(|f| f.position.attackers & !self.position().attackers);
+        gone.filter(|gone| !gone.has_several()).fold(B::EMPTY, |all, gone| all | gone)
+    }
+
+    /// Ends the game if it has reached its limit of plies, or if every move is banned.
+    #[inline(never)]
+    fn apply_limits(&mut self) {
+        let is_open = self.outcome().is_none_or(|outcome| outcome.reason == Reason::NoMoves);
+        let outcome = if is_open && self.plies_to_limit() == 0 {
+            Some(Outcome { winner: None, reason: Reason::MoveLimit })
+        } else if self.outcome().is_none() && self.bans_repeats() && !self.banned_moves().is_empty()
+        {
+            let mut moves = MoveList::new();
+            self.legal_moves(&mut moves);
+            Outcome::won(Side::Attackers, Reason::NoMoves).filter(|_| moves.is_empty())
+        } else {
+            return;
+        };
+        let top = self.depth();
+        self.frames[top].outcome = outcome;
+    }
+
+    /// The plies that may yet be played before the game is drawn.
+    #[inline]
+    pub fn plies_to_limit(&self) -> usize {
+        self.board
+            .move_limit
+            .map_or(usize::MAX, |most| (most as usize).saturating_sub(self.plies()))
     }
 
     /// Makes a move that must be legal.
     #[inline]
     pub fn push(&mut self, mv: Move) {
         let top = self.top();
-        debug_assert!(top.outcome.is_none() && self.board.is_legal(&top.position, mv));
+        debug_assert!(top.outcome.is_none() && self.is_legal(mv));
         let (position, captured) = self.board.play(&top.position, mv);
         let captured = !captured.is_empty();
         let earlier = if captured { 0 } else { top.live };
-        let any_twice = top.any_twice && !captured;
+        let was_near_limit = top.is_near_limit && !captured;
         // The frame is finished in place: a copy of one that was just written stalls the processor.
         self.frames.push(Frame::without_history(position, None));
         let [before @ .., frame] = &mut self.frames[..] else { unreachable!("one was just added") };
         let occurrences = alternate(before, earlier)
             .find(|other| other.position == frame.position)
-            .map_or(1, |other| other.occurrences + 1);
+            .map_or(1, |other| other.occurrences.min(MOST_COUNTED) + 1);
         let arrival = Arrival { square: B::of(mv.to()), captured };
         frame.outcome = self.board.outcome(&frame.position, Some(arrival), occurrences);
         (frame.mv, frame.live, frame.occurrences) = (Some(mv), earlier + 1, occurrences);
-        frame.any_twice = any_twice || occurrences >= 2;
+        frame.is_near_limit = was_near_limit || occurrences + 1 >= self.board.repeat_limit;
+        if self.board.keeps_count {
+            self.apply_limits();
+        }
     }
 
     /// Hands the turn over without a move, to see what the other side threatens. Nothing before
@@ -155,26 +247,24 @@ impl<B: Bits> Line<B> {
         self.frames.truncate(depth + 1);
     }
 
-    /// False when no move can make a position occur for the third time.
+    /// False when no move can end the game by repetition.
     pub fn near_repetition(&self) -> bool {
-        self.top().any_twice
+        self.top().is_near_limit
     }
 
     /// The legal moves that lead back to an earlier position, each with the number of times that
     /// it will then have occurred.
     pub fn repeating_moves(&self) -> SmallVec<[(Move, u8); 4]> {
         let now = self.position();
-        let (own, other) = (now.pieces(now.turn), now.pieces(!now.turn));
+        let other = now.pieces(!now.turn);
         let mut found: SmallVec<[(Move, u8); 4]> = SmallVec::new();
         for frame in alternate(&self.frames, self.top().live) {
             if frame.position.pieces(!now.turn) != other {
                 continue;
             }
-            let changed = frame.position.pieces(now.turn) ^ own;
-            let ends = (changed & own).squares().zip((changed & !own).squares()).next();
-            if let Some(mv) = ends.and_then(|(from, to)| Move::new(from, to))
+            if let Some(mv) = now.move_toward(&frame.position)
                 && found.iter().all(|&(newer, _)| newer != mv)
-                && self.board.is_legal(now, mv)
+                && self.is_legal(mv)
                 && self.board.play(now, mv).0 == frame.position
             {
                 found.push((mv, frame.occurrences + 1));

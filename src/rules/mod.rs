@@ -7,24 +7,31 @@ mod bits;
 mod board;
 mod captures;
 mod endings;
+mod forts;
 mod game;
 mod geometry;
 mod line;
 mod moves;
+mod position;
+mod presets;
 mod ruleset;
 mod setup;
+mod shieldwalls;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 
 pub use bits::{Bits, Narrow, Wide};
-pub use board::{Board, Position};
+pub use board::Board;
 pub use endings::{Outcome, Reason};
 pub(crate) use game::with_line;
 pub use game::{AnyLine, Game, MAX_PLIES};
 pub use geometry::{Direction, MAX_SIZE, Move, Piece, Side, Square};
 pub use line::Line;
 pub use moves::MoveList;
-pub use ruleset::{Escape, KingCapture, Rules};
+pub use position::Position;
+pub use ruleset::{
+    Access, Escape, KingArms, KingCapture, Referee, Repetition, Rules, Shieldwalls, Victims, Zone,
+};
 pub use setup::Setup;

@@ -2,48 +2,75 @@
 //! so most begin from a jumble that is close to one.
 
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{RngExt, SeedableRng};
 
 use super::{Game, Move, Piece, Rules, Setup, Side, Square};
-use crate::notation::{fen, parse_move};
+use crate::notation::{fen, opentafl, parse_move, parse_rules};
 
 type Rng = Xoshiro256PlusPlus;
+
+fn played(rules: Rules, start: Setup, moves: &str) -> Game {
+    let mut game = Game::from_setup(rules, start).unwrap();
+    moves.split_whitespace().for_each(|mv| game.play(parse_move(mv).unwrap()).unwrap());
+    game
+}
 
 /// A Copenhagen game from a FEN, or from the start if that is empty.
 pub fn game(position: &str, moves: &str) -> Game {
     let rules = Rules::copenhagen();
     let start =
         if position.is_empty() { rules.start.clone() } else { fen::parse(position).unwrap() };
-    let mut game = Game::from_setup(rules, start).unwrap();
-    moves.split_whitespace().for_each(|mv| game.play(parse_move(mv).unwrap()).unwrap());
-    game
+    played(rules, start, moves)
 }
 
 /// A Copenhagen game from lists of squares: attackers, defenders, and the king.
 pub fn placed(attackers: &str, defenders: &str, king: &str, turn: Side, moves: &str) -> Game {
-    let mut setup = Setup::empty(11, turn);
-    for (piece, squares) in
-        [(Piece::Attacker, attackers), (Piece::Defender, defenders), (Piece::King, king)]
-    {
+    placed_under("copenhagen", &[attackers, defenders, king].join("/"), turn, moves)
+}
+
+/// The same under any rules, with slashes between the three lists.
+pub fn placed_under(rules: &str, pieces: &str, turn: Side, moves: &str) -> Game {
+    let rules = parse_rules(rules).unwrap();
+    let mut setup = Setup::empty(rules.size(), turn);
+    for (squares, piece) in pieces.split('/').zip([Piece::Attacker, Piece::Defender, Piece::King]) {
         for square in squares.split_whitespace() {
             setup.set(crate::notation::parse_square(square).unwrap(), Some(piece));
         }
     }
-    game(&fen::short(&setup), moves)
+    played(rules, setup, moves)
 }
 
-/// Mostly Copenhagen, but also the other knobs, and boards of both widths.
+/// Copenhagen, another built-in set, or one with every knob turned at random.
 fn any_rules(rng: &mut Rng) -> Rules {
     match rng.random_range(0..10) {
-        0 => Rules::named("tablut").unwrap(),
-        1 => Rules::named("historical").unwrap(),
-        2 => {
-            let size = *[7, 13, 19].choose(rng).unwrap();
-            Rules { start: Setup::empty(size, Side::Attackers), ..Rules::copenhagen() }
-        }
-        _ => Rules::copenhagen(),
+        0..4 => Rules::copenhagen(),
+        4..8 => Rules::presets().choose(rng).unwrap(),
+        _ => parse_rules(&any_rules_string(rng)).unwrap(),
     }
+}
+
+fn any_rules_string(rng: &mut Rng) -> String {
+    let size: usize = *[5, 7, 7, 9, 9, 11, 13, 15].choose(rng).unwrap();
+    let mut pick = |choices: &str| choices.split('|').choose(rng).unwrap().to_owned();
+    let knobs = [
+        "esc:c|esc:e",
+        "ks:s|ks:w|ks:c|ks:m",
+        "ka:n|ka:a|ka:h|sw:n|sw:w|sw:s",
+        "efe:y|efe:n",
+        "surf:y|surf:n",
+        "linc:y|linc:n",
+        "tfr:d|tfr:w|tfr:l|tfr:i",
+        "||cor:|cor:a1,b1,a2,|cor:c1,d1,a3, cors:tTK corp:tTK|cor:b2, corh:t|corh:",
+        "||cen:|cens:|cens:tTK|cenp:K|cenp:|cenre:tT",
+        "||cenh:tT|cenh: cenhe:|cenhe:T",
+    ]
+    .map(&mut pick)
+    .join(" ");
+    let mut start = Setup::empty(size, Side::Attackers);
+    start.set(Square::new(size / 2, size / 2), Some(Piece::King));
+    start.set(Square::new(size - 1, size / 2), Some(Piece::Attacker));
+    format!("dim:{size} {knobs} start:{}", opentafl::write_position(&start))
 }
 
 fn jumble(rules: &Rules, rng: &mut Rng) -> Setup {
@@ -52,14 +79,15 @@ fn jumble(rules: &Rules, rng: &mut Rng) -> Setup {
     let on_edge = *[(along, 0), (along, far), (0, along), (far, along)].choose(rng).unwrap();
     let (file, rank) = match style {
         0 | 1 => on_edge,
-        2 if rng.random_bool(0.3) => (size / 2, size / 2 - 1),
+        2 if rng.random_bool(0.3) => (size / 2, size / 2 - rng.random_range(0..2)),
         _ => (along, rng.random_range(1..far)),
     };
-    let king = Square::new(file, rank);
+    let king = Some(Square::new(file, rank)).filter(|&square| rules.may_stand(Piece::King, square));
+    let king = king.unwrap_or(Square::new(size / 2, size / 2));
     let (radius, crowd) = (rng.random_range(1..=3), rng.random_range(0.01..0.15));
     let turn = if rng.random() { Side::Attackers } else { Side::Defenders };
     let mut setup = Setup::empty(size, turn);
-    for square in Square::all(size).filter(|square| !rules.restricted().contains(square)) {
+    for square in Square::all(size) {
         let distance = square.file.abs_diff(king.file) + square.rank.abs_diff(king.rank);
         let inward = [square.file, square.rank].map(|c| c.min(far as u8 - c)).into_iter().min();
         // The chances of an attacker and of a defender.
@@ -79,9 +107,15 @@ fn jumble(rules: &Rules, rng: &mut Rng) -> Setup {
         };
         let draw: f64 = rng.random();
         let piece = if draw < attacker { Piece::Attacker } else { Piece::Defender };
-        setup.set(square, (draw < attacker + defender).then_some(piece));
+        setup.set(
+            square,
+            (draw < attacker + defender && rules.may_stand(piece, square)).then_some(piece),
+        );
     }
     setup.set(king, Some(Piece::King));
+    if let Some(limit) = rules.move_limit.filter(|_| rng.random_bool(0.3)) {
+        setup.plies = limit - rng.random_range(1..6);
+    }
     setup
 }
 

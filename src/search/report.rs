@@ -76,6 +76,9 @@ impl Candidate {
             line.push(mv);
         }
         line.rewind(root);
+        if self.proof == Some(Proof::Draw) {
+            self.moves_left = self.line.len() as f32;
+        }
     }
 }
 

@@ -4,12 +4,14 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
 
 use super::*;
-use crate::net::{Evaluator, Network, Query, StandIn};
+use crate::net::{Evaluator, Network, NetworkOptions, Query, StandIn};
 use crate::notation::parse_move;
 use crate::rules::Side::{Attackers, Defenders};
-use crate::rules::testing::{game, placed, walk};
+use crate::rules::testing::{game, placed, placed_under, walk};
 use crate::rules::{Game, Move, Rules};
 
 const MEMORY: usize = 64 << 20;
@@ -187,7 +189,7 @@ fn a_win_in_one_is_played_whatever_its_prior() {
 #[test]
 fn a_proof_is_its_line_and_is_played_out_in_no_more_plies() {
     let (mut searcher, mut deep) = (searcher(1), 0);
-    for seed in 0..400 {
+    for seed in 0..1200 {
         walk(seed, |start| {
             if **start.rules() != Rules::copenhagen()
                 || start.outcome().is_some()
@@ -197,7 +199,7 @@ fn a_proof_is_its_line_and_is_played_out_in_no_more_plies() {
             }
             let best = search(&mut searcher, start, 2500).candidates.remove(0);
             let Some(proof) = best.proof else { return };
-            let winner = if proof.is_win() { start.turn() } else { !start.turn() };
+            let winner = Some(if proof.is_win() { start.turn() } else { !start.turn() });
             assert_eq!(played(start, &best.line).outcome().map(|end| end.winner), Some(winner));
             assert!(best.line.len() <= proof.plies().into());
             let mut game = start.clone();
@@ -259,5 +261,54 @@ fn when_all_moves_look_alike_the_winner_hurries_and_the_loser_lingers() {
         let limits = Limits { nodes: Some(4000), ..Limits::default() };
         let report = searcher.search(&game("", ""), &params, limits, &mut Unobserved).unwrap();
         assert_eq!(report.best().mv.to_string(), "d1-d3");
+    }
+}
+
+fn without_network(game: &Game) -> Searcher {
+    let options = NetworkOptions { file: Some("none".into()), ..NetworkOptions::default() };
+    Searcher::new(Network::load(&options, game.rules()).unwrap(), MEMORY)
+}
+
+#[test]
+fn a_draw_is_taken_by_the_side_that_is_behind_and_shunned_by_the_other() {
+    let choice = |pieces| {
+        let game = placed_under("ashton", pieces, Attackers, "b8b7 g3g2 b7b8 g2g3");
+        search(&mut without_network(&game), &game, 400).candidates.remove(0)
+    };
+    let behind = choice("b8 / g3 d5 f5 e4 e6 d4 f6 d6 / e5");
+    assert_eq!(
+        (behind.mv.to_string(), behind.proof, behind.value),
+        ("b8-b7".into(), Some(Proof::Draw), 0.0)
+    );
+    let ahead = choice("b8 d4 d6 f6 f4 c5 g5 e3 e7 h2 b2 h8 / g3 / e5");
+    assert!(ahead.mv.to_string() != "b8-b7" && ahead.value > 0.0, "{ahead:?}");
+}
+
+#[test]
+fn a_draw_is_proven_when_no_line_beats_the_limit() {
+    let rules = Rules::named("hnefatafl.org").unwrap();
+    let mut start = placed("b2 b9", "h8", "e4", Attackers, "").setup();
+    start.plies = 140;
+    let game = Game::from_setup(rules, start).unwrap();
+    let best = search(&mut searcher(2), &game, 100_000).candidates.remove(0);
+    assert_eq!((best.proof, best.value, best.line.len()), (Some(Proof::Draw), 0.0, 2));
+}
+
+#[test]
+fn with_no_network_both_sides_beat_random_play() {
+    let mut rng = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1);
+    for name in ["brandubh", "ashton", "tawlbwrdd", "copenhagen13"] {
+        for side in [Attackers, Defenders].into_iter().skip(usize::from(name == "copenhagen13")) {
+            let mut game = Game::new(Rules::named(name).unwrap());
+            let mut searcher = without_network(&game);
+            while game.outcome().is_none() && game.moves().len() < 300 {
+                let mv = match game.turn() == side {
+                    true => search(&mut searcher, &game, 300).best().mv,
+                    false => *game.legal_moves().choose(&mut rng).unwrap(),
+                };
+                game.play(mv).unwrap();
+            }
+            assert_eq!(game.outcome().and_then(|end| end.winner), Some(side), "{name}");
+        }
     }
 }

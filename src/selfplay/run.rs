@@ -64,11 +64,11 @@ type Seat = (Table, usize);
 pub fn run(plan: &Plan, stop: &AtomicBool, announce: impl FnMut(&Batch)) -> Result<()> {
     let stamp = || plan.network.file.as_deref().and_then(file_stamp);
     let load = || {
-        Network::load(&plan.network)
+        Network::load(&plan.network, plan.fresh.rules())
             .and_then(|net| net.check_fits(plan.fresh.rules()).map(|()| net))
     };
     let (mut seen, mut network) = (stamp(), load()?);
-    log::info!("{} on {}", network.name, network.device);
+    network.announce(plan.fresh.rules());
     std::fs::create_dir_all(&plan.folder).with_context(|| plan.folder.display().to_string())?;
 
     let threads = network.evaluators.len();

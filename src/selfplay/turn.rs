@@ -9,7 +9,7 @@ use crate::net::planes::PlaneSet;
 use crate::rules::{Bits, Line, Move, Side};
 use crate::search::gumbel::{self, Arm, Halving, Root};
 use crate::search::tree::{Edge, Leaf, Path, Tree, moves_left_bonus};
-use crate::search::{Params, tactics};
+use crate::search::{Params, Proof, tactics};
 
 /// The paper's `c_scale`. It uses 1; a small network's values are noisier than its.
 const VALUE_SCALE: f32 = 0.4;
@@ -66,7 +66,7 @@ impl Turn {
             params: Params { moves_left: 0.1, ..Params::default() },
             open_moves: screened
                 .iter()
-                .filter(|(_, proof)| proof.is_none())
+                .filter(|(_, proof)| !proof.is_some_and(Proof::is_loss))
                 .map(|&(mv, _)| mv)
                 .collect(),
             noise,

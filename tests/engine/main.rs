@@ -8,6 +8,7 @@ mod onnx;
 mod process;
 mod selfplay;
 mod uci;
+mod variants;
 
 use process::Process;
 

@@ -56,7 +56,9 @@ def _parser() -> argparse.ArgumentParser:
             command.add_argument("folder", type=_path)
         if name in ("run", "imitate", "compare"):
             command.add_argument("--preset", choices=PRESETS, default="cpu")
-            command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
+            command.add_argument(
+                "--set", action="extend", nargs="+", default=[], metavar="NAME=VALUE"
+            )
             command.add_argument("--from", dest="source", type=_source, metavar="FILE")
             command.add_argument("--minutes", type=_minutes, required=name == "compare")
         if name in ("publish", "imitate", "compare"):

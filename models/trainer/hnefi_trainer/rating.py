@@ -46,7 +46,7 @@ def play(
 ) -> dict[str, Any] | None:
     """The pairing's result from the first's side, or None if `go_on` called the match off."""
     # Paths are relative, so that no name of a folder needs quoting.
-    engine = f"./{run.engine.name} --backend cpu --threads 1 --memory 64 --rules {settings.rules}"
+    engine = f"./{run.engine.name} --backend cpu --threads 1 --memory 64"
     with tempfile.TemporaryDirectory() as scratch:
         command = [
             *(str(run.engine), "match", "--json", f"--out={scratch}/match.jsonl"),

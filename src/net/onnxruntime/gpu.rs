@@ -134,7 +134,10 @@ mod tests {
     use super::*;
 
     fn fp16() -> (&'static Library, Arc<Model>) {
-        (Library::get().unwrap(), Arc::new(Model::embedded(Precision::Float16)))
+        (
+            Library::get().unwrap(),
+            Arc::new(crate::net::Embedded::copenhagen().model(Precision::Float16)),
+        )
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! Commands that set up a game, or ask about it.
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
 
 use super::{Request, Session};
-use crate::notation::{diagram, fen, game_file, join, parse_side, parse_square};
+use crate::notation::{
+    describe_rules, diagram, fen, game_file, join, parse_rules, parse_side, parse_square,
+};
 use crate::protocol::{number, path};
-use crate::rules::{Escape, Game, Rules, Side, Square};
+use crate::rules::{Game, Rules, Side, Square};
 
 /// HTP's name for a side.
 pub(super) fn role(side: Side) -> &'static str {
@@ -15,13 +16,14 @@ pub(super) fn role(side: Side) -> &'static str {
 
 impl Session<'_> {
     fn new_game(&mut self, game: Game) -> Result<String> {
-        self.engine.new_game(game);
+        self.engine.new_game(game)?;
         (self.resigned, self.can_ponder) = (None, false);
         Ok(String::new())
     }
 
-    fn winner(&self) -> Option<Side> {
-        self.resigned.map(|side| !side).or(self.engine.game().outcome().map(|end| end.winner))
+    /// The winner of a game that is over; `Some(None)` for a draw.
+    fn winner(&self) -> Option<Option<Side>> {
+        self.resigned.map(|side| Some(!side)).or(self.engine.game().outcome().map(|end| end.winner))
     }
 
     fn moves(&self) -> Vec<crate::rules::Move> {
@@ -57,27 +59,11 @@ pub(super) fn first_move(session: &mut Session<'_>, request: &Request<'_>) -> Re
 }
 
 pub(super) fn set_rules(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
-    session.new_game(Game::new(Rules::named(request.text)?))
+    session.new_game(Game::new(parse_rules(request.text)?))
 }
 
 pub(super) fn get_rules(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
-    let rules = session.engine.rules();
-    let names = |squares: &[Square]| squares.iter().map(Square::to_string).collect::<Vec<_>>();
-    let corners = if rules.escape == Escape::Corner { names(&rules.corners()) } else { Vec::new() };
-    let description = json!({
-        "name": rules.name,
-        "size": rules.size(),
-        "start": fen::short(&rules.start),
-        "first": rules.start.turn,
-        "escape": rules.escape,
-        "king_capture": rules.king_capture,
-        "shieldwalls": rules.shieldwalls,
-        "forts": rules.forts,
-        "encirclement": rules.encirclement,
-        "throne": names(&[rules.throne()]),
-        "corners": corners,
-    });
-    Ok(description.to_string())
+    Ok(describe_rules(session.engine.rules()).to_string())
 }
 
 pub(super) fn set_position(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
@@ -134,13 +120,20 @@ pub(super) fn result(session: &mut Session<'_>, _: &Request<'_>) -> Result<Strin
 }
 
 pub(super) fn final_score(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
-    let colour =
-        if session.winner().context("cannot score")? == Side::Attackers { 'B' } else { 'W' };
-    Ok(format!("{colour}+{}", if session.resigned.is_some() { 'R' } else { '1' }))
+    let margin = if session.resigned.is_some() { 'R' } else { '1' };
+    Ok(match session.winner().context("cannot score")? {
+        Some(Side::Attackers) => format!("B+{margin}"),
+        Some(Side::Defenders) => format!("W+{margin}"),
+        None => "0".into(),
+    })
 }
 
 pub(super) fn final_status(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
-    Ok(session.winner().map_or("ongoing".into(), |side| format!("{}_wins", role(side))))
+    Ok(match session.winner() {
+        Some(Some(side)) => format!("{}_wins", role(side)),
+        Some(None) => "draw".into(),
+        None => "ongoing".into(),
+    })
 }
 
 pub(super) fn loadgame(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {

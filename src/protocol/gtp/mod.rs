@@ -67,6 +67,7 @@ const COMMANDS: &[Command] = &[
     Command("get_param", "NAME", |session, request| session.engine.params.get(request.words[0])),
     Command("list_params", "", settings::list_params),
     Command("clear_cache", "", settings::clear_cache),
+    Command("get_network", "", |session, _| Ok(session.engine.network().name.clone())),
     Command("get_device", "", |session, _| Ok(session.engine.network().device.clone())),
 ];
 

@@ -45,9 +45,7 @@ impl Observer for Listener<'_> {
             return;
         }
         let blocks = report.candidates.iter().enumerate().map(|(order, candidate)| {
-            let proven = candidate
-                .proof
-                .map_or("", |p| if p.is_win() { "proven win " } else { "proven loss " });
+            let proven = candidate.proof.map_or(String::new(), |p| format!("proven {} ", p.name()));
             format!(
                 "info move {} visits {} winrate {:.6} prior {:.6} lcb {:.6} order {order} \
                  moves_left {:.1} {proven}pv {}",

@@ -131,7 +131,7 @@ fn score(candidate: &Candidate) -> String {
     match candidate.proof {
         Some(Proof::Win(plies)) => format!("mate {plies}"),
         Some(Proof::Loss(plies)) => format!("mate -{plies}"),
-        None => {
+        Some(Proof::Draw) | None => {
             format!("cp {}", (111.71464 * (1.5620688 * f64::from(candidate.value)).tan()) as i32)
         }
     }

@@ -59,7 +59,7 @@ impl Session<'_> {
             "isready" => "readyok".into(),
             "setoption" => options::set(self, rest)?,
             "ucinewgame" => {
-                self.engine.new_game(Game::new(game.rules().clone()));
+                self.engine.new_game(Game::new(game.rules().clone()))?;
                 String::new()
             }
             "position" => self.position(&rest.to_lowercase())?,
@@ -92,13 +92,14 @@ impl Session<'_> {
             played.with_context(|| format!("invalid move '{}' at ply {ply}", excerpt(word)))?;
         }
         let count = format!(" ({} moves)", game.moves().len());
-        self.engine.set_game(game);
+        self.engine.set_game(game)?;
         Ok(format!("position set to {name}{}", if text == "startpos" { "" } else { &count }))
     }
 }
 
 /// The winner, and the dialect's name for the reason.
 fn describe(Outcome { winner, reason }: Outcome) -> String {
+    let Some(winner) = winner else { return format!("draw {reason}") };
     let prefix = if winner == Side::Attackers { "atk" } else { "def" };
     let name = match reason {
         Reason::KingCaptured => "capture".into(),

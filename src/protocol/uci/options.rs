@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::Session;
 use crate::engine::{Engine, MAX_THREADS, MEMORY_RANGE_MB};
-use crate::notation::join;
+use crate::notation::{join, parse_rules};
 use crate::protocol::{number, path, split_word};
 use crate::rules::{Game, Rules};
 use crate::search::Params;
@@ -48,7 +48,7 @@ pub(super) fn set(session: &mut Session<'_>, text: &str) -> Result<String> {
     let engine = &mut *session.engine;
     match name.to_lowercase().as_str() {
         "multipv" => session.multipv = number(name, value, 1..=MAX_MULTIPV)?,
-        "variant" => engine.new_game(Game::new(Rules::named(value)?)),
+        "variant" => engine.new_game(Game::new(parse_rules(value)?))?,
         "nnfile" => {
             let file = (value != EMBEDDED).then(|| path(value).to_owned());
             engine.reconfigure(|options| options.network.file = file)?;

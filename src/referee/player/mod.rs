@@ -59,17 +59,19 @@ pub trait Player: Send {
 }
 
 pub struct Opinion {
-    pub winner: Option<Side>,
+    /// The winner; `Some(None)` for a draw, and `None` if the game goes on.
+    pub result: Option<Option<Side>>,
     pub text: String,
 }
 
 impl Opinion {
-    /// Reads `attackers REASON` or `defenders REASON`. Anything else means that nobody has won.
+    /// Reads `attackers`, `defenders` or `draw`, and a reason. Anything else means that play goes on.
     fn parse(text: &str) -> Opinion {
         let winner = [Side::Attackers, Side::Defenders]
             .into_iter()
             .find(|side| text.starts_with(&side.to_string()));
-        Opinion { winner, text: text::excerpt(text) }
+        let result = (winner.is_some() || text.starts_with("draw")).then_some(winner);
+        Opinion { result, text: text::excerpt(text) }
     }
 }
 

@@ -79,14 +79,16 @@ struct Pairing {
 struct Tally {
     wins: usize,
     losses: usize,
+    draws: usize,
     unfinished: usize,
 }
 
 impl Tally {
-    fn add(&mut self, winner: Option<Side>, side: Side) {
-        match winner {
-            Some(winner) if winner == side => self.wins += 1,
-            Some(_) => self.losses += 1,
+    fn add(&mut self, result: Option<Option<Side>>, side: Side) {
+        match result {
+            Some(Some(winner)) if winner == side => self.wins += 1,
+            Some(Some(_)) => self.losses += 1,
+            Some(None) => self.draws += 1,
             None => self.unfinished += 1,
         }
     }
@@ -225,7 +227,7 @@ fn pairing(ledger: &Ledger, two: (usize, usize)) -> Pairing {
             let moves = game.moves.iter().map(|record| record.mv.as_str());
             let line: Vec<&str> = game.opening.moves.split_whitespace().chain(moves).collect();
             report.duplicates += usize::from(!seen.insert((&game.opening.fen, line)));
-            report.count(side, game.winner, game.ending);
+            report.count(side, game.result(), game.ending);
         }
     }
     report.score_with_forfeits = (paired > 0).then(|| half_points as f64 / f64::from(2 * paired));
@@ -233,12 +235,12 @@ fn pairing(ledger: &Ledger, two: (usize, usize)) -> Pairing {
 }
 
 impl Pairing {
-    fn count(&mut self, side: Side, winner: Option<Side>, ending: Ending) {
+    fn count(&mut self, side: Side, result: Option<Option<Side>>, ending: Ending) {
         let tally =
             if side == Side::Attackers { &mut self.as_attackers } else { &mut self.as_defenders };
-        self.games.add(winner, side);
-        tally.games.add(winner, side);
-        if let Some(winner) = winner {
+        self.games.add(result, side);
+        tally.games.add(result, side);
+        if let Some(Some(winner)) = result {
             let endings = if winner == side { &mut tally.wins_by } else { &mut tally.losses_by };
             *endings.entry(ending).or_default() += 1;
         }

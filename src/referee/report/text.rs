@@ -103,7 +103,15 @@ impl Display for Pairing {
 
 impl Display for Tally {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} won, {} lost, {} unfinished", self.wins, self.losses, self.unfinished)
+        write!(f, "{} won, {} lost, {}", self.wins, self.losses, self.undecided())
+    }
+}
+
+impl Tally {
+    /// Many rule sets have no draws, so those are named only if there are some.
+    fn undecided(&self) -> String {
+        let drawn = if self.draws > 0 { format!("{} drawn, ", self.draws) } else { String::new() };
+        format!("{drawn}{} unfinished", self.unfinished)
     }
 }
 
@@ -114,9 +122,9 @@ impl Display for SideTally {
                 endings.iter().map(|(end, count)| format!("{end} {count}")).collect();
             if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
         };
-        let Tally { wins, losses, unfinished } = self.games;
+        let Tally { wins, losses, .. } = self.games;
         let (wins_by, losses_by) = (by(&self.wins_by), by(&self.losses_by));
-        write!(f, "{wins} won{wins_by}, {losses} lost{losses_by}, {unfinished} unfinished")
+        write!(f, "{wins} won{wins_by}, {losses} lost{losses_by}, {}", self.games.undecided())
     }
 }
 

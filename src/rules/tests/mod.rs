@@ -1,5 +1,6 @@
 mod cases;
 mod naive;
+mod variants;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -59,7 +60,7 @@ fn moves_captures_and_endings_agree_with_the_naive_rules() {
             }
         });
     }
-    assert!(endings.len() == 8 && endings.values().all(|&count| count >= 10), "{endings:?}");
+    assert!(endings.len() == 10 && endings.values().all(|&count| count >= 10), "{endings:?}");
     assert!(shieldwalls >= 100, "{shieldwalls}");
 }
 
@@ -95,9 +96,14 @@ fn reach_captures_and_repeats_are_those_of_the_legal_moves() {
             line.pop();
         }
         let reach = board.reach(&position, position.turn);
-        assert_eq!(reach, B::from_squares(legal.iter().map(|mv| mv.to())));
+        let mut unbanned = super::MoveList::new();
+        board.moves_between(&position, board.squares, &mut unbanned);
+        assert_eq!(reach, B::from_squares(unbanned.iter().map(|mv| mv.to())));
         let captures = board.captures(&position, reach);
-        assert_eq!((captures.arrivals, captures.victims), (arrivals, victims));
+        assert!(
+            unbanned.len() > legal.len()
+                || (captures.arrivals, captures.victims) == (arrivals, victims)
+        );
         assert_eq!(HashSet::from_iter(line.repeating_moves()), repeats);
         repeats.len()
     }

@@ -52,15 +52,16 @@ pub fn assess<B: Bits>(line: &mut Line<B>, moves: &mut MoveList) -> Option<Proof
     // which matters only if every move loses.
     let still_wins = |line: &mut Line<B>| {
         line.outcome().is_none()
-            && line.board().is_legal(line.position(), threat)
+            && line.is_legal(threat)
             && if threat_plies == 1 {
                 win::wins(line, threat)
             } else {
                 run::starts_run(line, threat)
             }
     };
-    moves
-        .retain(|&mut mv| !after(line, mv, |line| still_wins(line) || quick_proof(line).is_some()));
+    let has_won =
+        |line: &mut Line<B>| still_wins(line) || quick_proof(line).is_some_and(Proof::is_win);
+    moves.retain(|&mut mv| !after(line, mv, has_won));
     if !moves.is_empty() {
         return None;
     }

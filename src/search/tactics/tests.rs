@@ -19,7 +19,7 @@ fn winning_moves<B: Bits>(line: &mut Line<B>) -> Vec<(Move, Reason)> {
     moves
         .into_iter()
         .filter_map(ending)
-        .filter(|(_, end)| end.winner == mover)
+        .filter(|(_, end)| end.winner == Some(mover))
         .map(|(mv, end)| (mv, end.reason))
         .collect()
 }
@@ -34,13 +34,17 @@ fn can_escape<B: Bits>(line: &Line<B>) -> bool {
 
 /// The king moves that threaten to escape, and do so after every reply.
 fn runs<B: Bits>(line: &mut Line<B>) -> Vec<Move> {
+    let is_won = |line: &Line<B>| match line.outcome() {
+        Some(outcome) => outcome.winner == Some(Side::Defenders),
+        None => can_escape(line),
+    };
     let is_unstoppable = |line: &mut Line<B>| {
         line.push_pass();
         let threatens = can_escape(line);
         line.pop();
         line.outcome().is_none()
             && threatens
-            && legal(line).into_iter().all(|reply| after(line, reply, |line| can_escape(line)))
+            && legal(line).into_iter().all(|reply| after(line, reply, |line| is_won(line)))
     };
     king_moves(line).into_iter().filter(|&mv| after(line, mv, is_unstoppable)).collect()
 }
@@ -63,8 +67,11 @@ fn slow_assess<B: Bits>(line: &mut Line<B>) -> Result<Vec<Move>, Proof> {
     let moves = legal(line);
     let result = |mv| (mv, is_threatened.then(|| after(line, mv, slow_quick_proof)).flatten());
     let results: Vec<_> = moves.into_iter().map(result).collect();
-    let kept: Vec<Move> =
-        results.iter().filter(|(_, proof)| proof.is_none()).map(|(mv, _)| *mv).collect();
+    let kept: Vec<Move> = results
+        .iter()
+        .filter(|(_, proof)| !proof.is_some_and(Proof::is_win))
+        .map(|(mv, _)| *mv)
+        .collect();
     let longest = results.iter().filter_map(|(_, proof)| proof.map(Proof::before)).max();
     if kept.is_empty() { Err(longest.unwrap()) } else { Ok(kept) }
 }
@@ -106,7 +113,7 @@ fn every_win_in_one_is_found() {
         // Only a position with one kind of win shows that the test for that kind works.
         wins.first().map(|win| win.1).filter(|&reason| wins.iter().all(|win| win.1 == reason))
     });
-    assert!(counts.len() == 8 && counts.values().all(|&count| count >= 50), "{counts:?}");
+    assert!(counts.len() == 9 && counts.values().all(|&count| count >= 50), "{counts:?}");
 }
 
 #[test]

@@ -14,10 +14,7 @@ pub fn win_in_one<B: Bits>(line: &mut Line<B>) -> Option<Move> {
     match position.turn {
         Side::Attackers => {
             targets |= board.king_traps(position) | ring_squares(board, position);
-            if line.near_repetition() {
-                let third = line.repeating_moves().into_iter().filter(|repeat| repeat.1 >= 3);
-                targets |= B::from_squares(third.map(|(mv, _)| mv.to()));
-            }
+            targets |= line.banning_squares();
         }
         Side::Defenders => {
             let reach = board.king_reach(position);
@@ -27,6 +24,10 @@ pub fn win_in_one<B: Bits>(line: &mut Line<B>) -> Option<Move> {
             king_targets = fort_seats(board, position, reach);
             targets |= fort_squares(board, position);
         }
+    }
+    if line.near_repetition() {
+        let last = line.repeating_moves().into_iter().filter(|found| found.1 >= board.repeat_limit);
+        targets |= B::from_squares(last.map(|(mv, _)| mv.to()));
     }
     find_move(line, king_targets, targets, wins)
 }
@@ -43,7 +44,7 @@ pub(super) fn fort_move<B: Bits>(line: &mut Line<B>) -> Option<Move> {
 
 pub(super) fn wins<B: Bits>(line: &mut Line<B>, mv: Move) -> bool {
     let mover = line.position().turn;
-    after(line, mv, |line| line.outcome().is_some_and(|outcome| outcome.winner == mover))
+    after(line, mv, |line| line.outcome().is_some_and(|outcome| outcome.winner == Some(mover)))
 }
 
 /// The first move to pass `test`, among the king's to `king_targets`, which must be within its
@@ -63,16 +64,15 @@ fn find_move<B: Bits>(
     if targets.meets(board.empty(position)) {
         board.moves_between(position, targets, &mut moves);
     }
-    moves.iter().copied().find(|&mv| test(line, mv))
+    moves.iter().copied().find(|&mv| !line.is_banned(mv) && test(line, mv))
 }
 
 /// Where a move could leave the opponent with none. It can block one square and capture.
 #[inline]
 fn smothering_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
-    let (enemies, free) =
-        (position.pieces(!position.turn), board.empty(position) & !board.restricted);
+    let (enemies, free) = (position.pieces(!position.turn), board.empty(position) & board.plain);
     // Nothing is captured unless an enemy is beside it already: a partner, or one in front of it.
-    let exposed = (position.pieces(position.turn) | board.restricted).beside();
+    let exposed = (position.pieces(position.turn) | board.ever_hostile).beside();
     if ((enemies & !exposed).beside() & free).has_several() {
         return B::EMPTY;
     }

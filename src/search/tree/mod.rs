@@ -47,7 +47,13 @@ impl Edge {
     }
 
     pub fn is_lost(&self) -> bool {
-        matches!(self.proof, Some(Proof::Loss(_)))
+        self.proof.is_some_and(Proof::is_loss)
+    }
+
+    /// Whether simulations may go this way. A draw still gets them: its visits are what weighs it
+    /// against the moves that are not proven.
+    fn is_open(&self) -> bool {
+        matches!(self.proof, None | Some(Proof::Draw))
     }
 
     /// How much the edge counts in its node's averages. A refuted move will not be played, so the
@@ -57,6 +63,10 @@ impl Edge {
     }
 
     fn prove(&mut self, proof: Proof) {
+        if proof == Proof::Draw && self.proof.is_none() {
+            // It must earn its visits again at its true value.
+            self.visits = self.visits.min(1);
+        }
         (self.proof, self.value, self.moves_left) =
             (Some(proof), proof.value(), proof.plies().into());
     }
@@ -160,10 +170,10 @@ impl Tree {
         self.arena.add_edge(id, Edge::new(mv, prior))
     }
 
-    /// The shortest win if any move wins; the longest defence if every move loses.
+    /// The shortest win if any move wins; otherwise the best result, if every move has one.
     fn proof(&self, id: BlockId) -> Option<Proof> {
-        let best =
-            self.arena.edges(id).map(|(_, edge)| edge.proof).max_by_key(|&p| Proof::rank(p))??;
+        let proofs = self.arena.edges(id).map(|(_, edge)| edge.proof);
+        let best = proofs.max_by_key(|&proof| (Proof::rank(proof), proof.is_none()))??;
         (best.is_win() || self.arena.node(id).next == 0).then_some(best)
     }
 }

@@ -47,7 +47,7 @@ impl Tree {
         for &(mv, proof) in screened {
             let id = known.get(&mv).copied();
             let id = id.unwrap_or_else(|| self.arena.add_edge(self.root, Edge::new(mv, 0.0)));
-            // Two proofs of one move agree on the winner, and the shorter is the truer.
+            // Two proofs of one move agree on the result, and the shorter is the truer.
             let shortest =
                 [proof, self.arena.edge(id).proof].into_iter().flatten().min_by_key(|p| p.plies());
             if let Some(proof) = shortest {
@@ -88,12 +88,8 @@ impl Tree {
 
     /// Whether the open root is proven or, if `or_forced`, has just one move that is not lost.
     pub fn is_solved(&self, or_forced: bool) -> bool {
-        let open = self.root_edges().try_fold(0, |open, edge| match edge.proof {
-            Some(Proof::Win(_)) => None,
-            Some(Proof::Loss(_)) => Some(open),
-            None => Some(open + 1),
-        });
-        open.is_none_or(|open| open <= usize::from(or_forced))
+        self.root_proof().is_some()
+            || or_forced && self.root_edges().filter(|edge| !edge.is_lost()).nth(1).is_none()
     }
 
     /// The simulations that the root holds, its own evaluation included.
@@ -112,7 +108,7 @@ impl Tree {
             let replies = self.arena.edges(edge.child?).map(|(_, reply)| reply);
             let expected = replies.filter(|reply| match edge.proof {
                 Some(_) => reply.proof.is_some(),
-                None => reply.visits > 0 && reply.proof.is_none(),
+                None => reply.visits > 0 && reply.is_open(),
             });
             expected.max_by(|a, b| by_merit(a, b))
         };

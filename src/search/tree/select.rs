@@ -57,7 +57,7 @@ impl Tree {
         }
     }
 
-    /// A simulation under way counts as a visit that changes no value. Proven moves are never
+    /// A simulation under way counts as a visit that changes no value. Won and lost moves are never
     /// chosen: a win proves the node, and an unproven node has a move that is not lost.
     fn select(&mut self, params: &Params, id: BlockId) -> EdgeId {
         let node = self.arena.node(id);
@@ -71,7 +71,7 @@ impl Tree {
         let mut visited = (f32::MIN, None);
         let mut unvisited = (if node.next == 0 { f32::MIN } else { unpack(node.next).1 }, None);
         let mut explored = 0.0;
-        self.arena.edges(id).filter(|(_, edge)| edge.proof.is_none()).for_each(|(id, edge)| {
+        self.arena.edges(id).filter(|(_, edge)| edge.is_open()).for_each(|(id, edge)| {
             let share = edge.prior / (1 + edge.visits + u32::from(edge.pending)) as f32;
             if edge.visits > 0 {
                 explored += edge.prior;

@@ -173,7 +173,8 @@ fn ending_class(entry: &Entry) -> i32 {
         Some(Reason::Edge) => 3,
         Some(Reason::Encircled) => 4,
         Some(Reason::Fort) => 5,
-        Some(Reason::NoMoves) => 6,
+        Some(Reason::NoMoves | Reason::NoAttackers) => 6,
+        Some(Reason::MoveLimit) => 7,
         None if entry.record.end == End::Cut => 7,
         None => -1,
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{End, GameRecord, Ply, PlyKind};
+use crate::notation::opentafl::label;
 use crate::notation::{game_file, parse_move, text};
 use crate::rules::{Game, Rules, Side};
 
@@ -30,7 +31,7 @@ pub fn read(path: &Path, rules: &Arc<Rules>) -> Result<Imported> {
 
 fn single(path: &Path, lower_case: &str, rules: &Arc<Rules>) -> Result<GameRecord> {
     let game = game_file::parse(&text::read(path)?, rules)?;
-    ensure!(game.rules() == rules, "its game is of {}, not {}", game.rules().name, rules.name);
+    let game = transplant(&game, rules)?;
     let tag = lower_case.split_once("[result:").and_then(|(_, rest)| rest.split_once(']'));
     let end = match tag.map(|(value, _)| value.trim()) {
         Some("1") => End::Recorded(Some(Side::Attackers)),
@@ -44,6 +45,20 @@ fn single(path: &Path, lower_case: &str, rules: &Arc<Rules>) -> Result<GameRecor
         }
     };
     Ok(record(&game, end))
+}
+
+/// The same moves under a like set of rules, up to where those end the game.
+fn transplant(game: &Game, rules: &Arc<Rules>) -> Result<Game> {
+    let (theirs, ours) = (label(game.rules()), label(rules));
+    ensure!(game.rules().resembles(rules), "its game is of {theirs}, not {ours}");
+    let mut same = Game::from_setup(rules.clone(), game.start().clone())?;
+    for (&mv, ply) in game.moves().iter().zip(1..) {
+        if same.outcome().is_some() {
+            break;
+        }
+        same.play(mv).with_context(|| format!("ply {ply} is not legal under {ours}"))?;
+    }
+    Ok(same)
 }
 
 fn table(text: &str, rules: &Arc<Rules>) -> Result<Imported> {

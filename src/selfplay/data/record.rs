@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use prost::Message;
 
-use crate::notation::{fen, text};
+use crate::notation::{fen, parse_rules, text};
 use crate::rules::{Game, Move, Rules, Setup, Side};
 
 /// The ending of a file's name, without the dot.
@@ -24,7 +24,7 @@ const SCALE: f32 = u16::MAX as f32 - 1.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct GameFile {
-    /// A name that [`Rules::named`] knows.
+    /// A name that [`parse_rules`] knows.
     pub rules: String,
     /// What played the games.
     pub network: String,
@@ -134,7 +134,7 @@ impl GameFile {
     }
 
     fn check(&self) -> Result<()> {
-        let rules = Arc::new(Rules::named(&self.rules)?);
+        let rules = Arc::new(parse_rules(&self.rules)?);
         for (game, number) in self.games.iter().zip(1..) {
             game.replay(&rules).with_context(|| format!("game {number}"))?;
         }

@@ -18,6 +18,7 @@ use super::batch::{Batch, Symmetry};
 use super::window::{Entry, Summary, Window};
 use super::{End, GameFile, GameRecord, Ply, PlyKind};
 use crate::net::planes::PlaneSet;
+use crate::notation::parse_rules;
 use crate::rules::{Game, Rules};
 
 const RANDOM_GAME_PLIES: usize = 120;
@@ -113,7 +114,7 @@ impl Server {
     fn add_file(&mut self, path: &Path) -> Result<Summary> {
         let file = GameFile::read(path)?;
         ensure!(
-            Rules::named(&file.rules)? == *self.rules,
+            parse_rules(&file.rules)? == *self.rules,
             "{}: its games are of {}, not {}",
             path.display(),
             file.rules,

@@ -27,7 +27,7 @@ impl Entry {
     pub fn new(record: GameRecord, rules: &Arc<Rules>) -> Result<Entry> {
         let outcome = record.replay(rules)?.outcome();
         let sign = |side| if side == Side::Attackers { 1.0 } else { -1.0 };
-        let mut average = outcome.map_or(0.0, |outcome| sign(outcome.winner));
+        let mut average = outcome.and_then(|outcome| outcome.winner).map_or(0.0, sign);
         let mut search_values = vec![f32::NAN; record.plies.len()];
         for (index, ply) in record.plies.iter().enumerate().rev() {
             if matches!(ply.kind, PlyKind::Quick | PlyKind::Full) {
@@ -42,7 +42,7 @@ impl Entry {
     /// The winner, `Some(None)` for a draw, or `None` if the result is not known.
     pub fn result(&self) -> Option<Option<Side>> {
         match self.record.end {
-            End::Finished => Some(self.outcome.map(|outcome| outcome.winner)),
+            End::Finished => self.outcome.map(|outcome| outcome.winner),
             End::Cut => Some(None),
             End::Recorded(winner) => Some(winner),
             End::Unknown => None,

@@ -1,0 +1,85 @@
+//! The networks inside the binary, and which of them suits a rule set.
+
+use super::{Model, Precision};
+use crate::rules::Rules;
+
+/// One network, in its three exports.
+#[derive(Debug)]
+pub struct Embedded {
+    name: &'static str,
+    /// The rule set in its metadata.
+    rules: &'static str,
+    float32: &'static [u8],
+    float16: &'static [u8],
+    int8: &'static [u8],
+}
+
+macro_rules! embedded {
+    ($name:literal, $rules:literal) => {
+        Embedded {
+            name: $name,
+            rules: $rules,
+            float32: include_bytes!(concat!("../../models/", $name, ".onnx")),
+            float16: include_bytes!(concat!("../../models/", $name, ".fp16.onnx")),
+            int8: include_bytes!(concat!("../../models/", $name, ".int8.onnx")),
+        }
+    };
+}
+
+static ALL: [Embedded; 1] = [embedded!("starter-10x32", "copenhagen11x11")];
+
+impl PartialEq for Embedded {
+    fn eq(&self, other: &Embedded) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Embedded {
+    pub fn copenhagen() -> &'static Embedded {
+        &ALL[0]
+    }
+
+    /// The network trained for these rules. Failing that, the Copenhagen one serves wherever the
+    /// board and the corners are the same.
+    pub fn suiting(rules: &Rules) -> Option<&'static Embedded> {
+        let own = ALL.iter().find(|network| network.rules == rules.name);
+        own.or_else(|| rules.resembles(&Rules::copenhagen()).then(Embedded::copenhagen))
+    }
+
+    pub fn model(&self, precision: Precision) -> Model {
+        let (ending, bytes) = match precision {
+            Precision::Float32 => ("onnx", self.float32),
+            Precision::Float16 => ("fp16.onnx", self.float16),
+            Precision::Int8 => ("int8.onnx", self.int8),
+        };
+        let model = Model::parse(format!("{}.{ending}", self.name), bytes.into());
+        model.expect("an embedded network meets the contract")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_file_says_that_it_is_for_the_rules_that_it_is_listed_under() {
+        for network in &ALL {
+            for precision in [Precision::Float32, Precision::Float16, Precision::Int8] {
+                let model = network.model(precision);
+                assert!(model.rules.is_none_or(|rules| rules == network.rules));
+                assert_eq!(model.precision, precision);
+            }
+        }
+    }
+
+    #[test]
+    fn the_copenhagen_network_serves_just_the_sets_with_its_board_and_corners() {
+        let is_served = |rules: &Rules| Embedded::suiting(rules) == Some(Embedded::copenhagen());
+        let served: Vec<String> = Rules::presets().filter(is_served).map(|r| r.name).collect();
+        let others = ["hnefataflorg-copenhagen11", "opentafl-copenhagen", "opentafl-fetlar"];
+        assert_eq!(
+            (served[0].as_str(), &served[1..]),
+            ("copenhagen11x11", &others.map(String::from)[..])
+        );
+    }
+}
