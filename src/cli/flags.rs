@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use crate::engine::MAX_THREADS;
+use crate::engine::{EngineOptions, MAX_SECONDS, MAX_THREADS, MEMORY_RANGE_MB};
 use crate::net::{Backend, NetworkOptions};
 use crate::rules::Rules;
 
@@ -36,6 +36,34 @@ impl ThreadsFlag {
     pub fn count(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         self.threads.unwrap_or(cores.min(MAX_DEFAULT_THREADS))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct EngineFlags {
+    #[command(flatten)]
+    network: NetworkFlags,
+    #[command(flatten)]
+    threads: ThreadsFlag,
+    /// Megabytes for the tree and the cache
+    #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = within(MEMORY_RANGE_MB))]
+    memory: usize,
+    /// The time for each move when the referee sets no clock [default: 15]
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.001..=MAX_SECONDS))]
+    movetime: Option<f64>,
+    /// Seeds the choice of moves when there is a temperature [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl EngineFlags {
+    pub fn options(&self) -> EngineOptions {
+        EngineOptions {
+            network: self.network.options(self.threads.count()),
+            memory_mb: self.memory,
+            movetime: self.movetime,
+            seed: self.seed.unwrap_or_else(rand::random),
+        }
     }
 }
 

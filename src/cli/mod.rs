@@ -1,14 +1,17 @@
 //! The command line: one file a subcommand.
 
 mod bench;
+mod connect;
 mod doctor;
 mod fairness;
 mod flags;
 mod matches;
+mod opentafl;
 mod perft;
 mod play;
 mod selfplay;
 mod setup;
+mod tablut;
 mod train_data;
 
 use std::io::Write;
@@ -42,6 +45,12 @@ enum Command {
     Fairness(fairness::Args),
     /// Play games for training
     Selfplay(selfplay::Args),
+    /// Speak the OpenTafl Engine Protocol
+    Opentafl(opentafl::Args),
+    /// Play one game on a Tablut Challenge server
+    Tablut(tablut::Args),
+    /// Play on a hnefatafl.org server
+    Connect(connect::Args),
     /// The trainer's access to games and planes; not a stable interface
     #[command(hide = true)]
     TrainData(train_data::Args),
@@ -67,6 +76,9 @@ pub fn main() -> ! {
         Some(Command::Match(args)) => matches::run(*args),
         Some(Command::Fairness(args)) => fairness::run(args),
         Some(Command::Selfplay(args)) => selfplay::run(args),
+        Some(Command::Opentafl(args)) => opentafl::run(args),
+        Some(Command::Tablut(args)) => tablut::run(args),
+        Some(Command::Connect(args)) => connect::run(args),
         Some(Command::TrainData(args)) => train_data::run(args),
     };
     if let Err(error) = &result {

@@ -190,6 +190,11 @@ fn is_side_line(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_digit()) && word.ends_with('.') && !is_number(word)
 }
 
+/// One move as OpenTafl records it, with or without its marks.
+pub fn parse_record(text: &str) -> Option<Move> {
+    read_move(&text.to_lowercase())?.ok()
+}
+
 /// `None` if the word does not have the shape of a move: an optional `k`, two squares, and marks.
 fn read_move(word: &str) -> Option<Result<Move>> {
     let (from, to, marks) =

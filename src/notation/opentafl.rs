@@ -238,6 +238,13 @@ pub fn write(rules: &Rules, start: &Setup) -> String {
     spell(rules, label(rules), start)
 }
 
+/// The same with `start` for `starti`, as engines are sent it.
+pub fn write_for_engine(rules: &Rules, start: &Setup) -> String {
+    let text = write(rules, start);
+    let knobs = text.rsplit_once(' ').map_or("", |(knobs, _)| knobs);
+    format!("{knobs} start:{}", write_position(start))
+}
+
 /// A short name: a built-in set's own, or the one that a rules string gave.
 pub fn label(rules: &Rules) -> &str {
     let given = rules.name.split(' ').find_map(|word| word.strip_prefix("name:"));

@@ -2,12 +2,18 @@
 
 mod console;
 mod gtp;
+mod guest;
+pub mod lobby;
+pub mod opentafl;
+mod socket;
+pub mod tablut;
 mod uci;
 
 pub use console::Console;
 
 use crate::engine::Engine;
 use crate::notation::number;
+use crate::rules::Side;
 
 /// Answers commands until the input ends, the output breaks, or one says to quit. The protocol is
 /// UCI if the first line is `uci`, and otherwise GTP.
@@ -34,4 +40,9 @@ fn split_word(text: &str) -> (&str, &str) {
 fn path(text: &str) -> &std::path::Path {
     let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     std::path::Path::new(quoted.unwrap_or(text))
+}
+
+/// HTP's name for a side.
+fn role(side: Side) -> &'static str {
+    if side == Side::Attackers { "attacker" } else { "defender" }
 }

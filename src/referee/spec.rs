@@ -19,6 +19,7 @@ const MAX_SECONDS: f64 = 1e7;
 pub enum Protocol {
     Gtp,
     Uci,
+    Opentafl,
 }
 
 /// What ends a search. Times are in seconds.
@@ -114,7 +115,10 @@ impl EngineSpec {
                     }
                     "protocol" if value.eq_ignore_ascii_case("gtp") => protocol = Protocol::Gtp,
                     "protocol" if value.eq_ignore_ascii_case("uci") => protocol = Protocol::Uci,
-                    "protocol" => bail!("it must be gtp or uci"),
+                    "protocol" if value.eq_ignore_ascii_case("opentafl") => {
+                        protocol = Protocol::Opentafl
+                    }
+                    "protocol" => bail!("it must be gtp, uci or opentafl"),
                     "nodes" => set_limit(Limit::nodes(&value)?)?,
                     "movetime" => set_limit(Limit::movetime(&value)?)?,
                     "clock" => set_limit(Limit::clock(&value)?)?,
@@ -227,7 +231,7 @@ mod tests {
             ("cmd=e,nodes=1,movetime=1", "one of nodes"),
             ("cmd=e,cmd=f", "twice"),
             ("cmd=e,node=1", "the keys are"),
-            ("cmd=e,protocol=htp", "gtp or uci"),
+            ("cmd=e,protocol=htp", "gtp, uci or opentafl"),
             ("cmd=e,min-speed=inf", "nodes a second"),
             ("cmd=e,option.a=1\nquit", "one line"),
             ("cmd=\"e", "never closed"),

@@ -2,11 +2,14 @@
 
 mod gtp;
 mod lifetime;
+mod lobby;
 mod manuals;
 mod networks;
 mod onnx;
+mod opentafl;
 mod process;
 mod selfplay;
+mod tablut;
 mod uci;
 mod variants;
 

@@ -98,9 +98,13 @@ impl Process {
         value_after(&self.proc_file("status"), &format!("{key}:")).parse().unwrap()
     }
 
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
     /// Closes the input, and gives the exit status, the output not yet read, and standard error.
     pub fn finish(mut self) -> (ExitStatus, String, String) {
-        self.input = None;
+        self.close_input();
         let (status, mut errors) = (wait(&mut self.child), String::new());
         self.child.stderr.take().unwrap().read_to_string(&mut errors).unwrap();
         (status, self.lines.iter().map(|line| line + "\n").collect(), errors)

@@ -6,13 +6,8 @@ use super::{Request, Session};
 use crate::notation::{
     describe_rules, diagram, fen, game_file, join, parse_rules, parse_side, parse_square,
 };
-use crate::protocol::{number, path};
+use crate::protocol::{number, path, role};
 use crate::rules::{Game, Rules, Side, Square};
-
-/// HTP's name for a side.
-pub(super) fn role(side: Side) -> &'static str {
-    if side == Side::Attackers { "attacker" } else { "defender" }
-}
 
 impl Session<'_> {
     fn new_game(&mut self, game: Game) -> Result<String> {

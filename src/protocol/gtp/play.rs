@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::board::role;
 use super::{Request, Session};
 use crate::notation::text::excerpt;
 use crate::notation::{join, parse_move, parse_side};
-use crate::protocol::{Console, number, split_word};
+use crate::protocol::{Console, number, role, split_word};
 use crate::rules::Move;
 use crate::search::{Limits, Observer, Report};
 

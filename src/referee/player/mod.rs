@@ -1,6 +1,7 @@
 //! An engine as the referee sees it, whichever protocol it speaks.
 
 mod gtp;
+mod opentafl;
 mod uci;
 
 use std::path::Path;
@@ -82,12 +83,11 @@ pub fn start(
     stop: &Stop,
 ) -> Result<(Box<dyn Player>, Identity), Fault> {
     let start = || -> Result<(Box<dyn Player>, Identity), Fault> {
-        let process = Process::spawn(&spec.name, &spec.command, stop)
-            .with_context(|| format!("cannot run '{}'", spec.command[0]))?;
-        let link = Link { process, spec: spec.clone(), patience: spec.timeout * START_UP_TIMEOUTS };
+        let link = Link::spawn(spec, stop)?;
         let (player, mut identity) = match spec.protocol {
             Protocol::Gtp => gtp::start(link, rules)?,
             Protocol::Uci => uci::start(link, rules)?,
+            Protocol::Opentafl => opentafl::start(link, rules, stop)?,
         };
         identity.device = identity.device.or(spec.device.clone());
         identity.networks = networks(spec);
@@ -130,6 +130,12 @@ struct Request {
 }
 
 impl Link {
+    fn spawn(spec: &EngineSpec, stop: &Stop) -> anyhow::Result<Link> {
+        let process = Process::spawn(&spec.name, &spec.command, stop)
+            .with_context(|| format!("cannot run '{}'", spec.command[0]))?;
+        Ok(Link { process, spec: spec.clone(), patience: spec.timeout * START_UP_TIMEOUTS })
+    }
+
     fn end_start_up(&mut self) {
         self.patience = self.spec.timeout;
     }
@@ -168,7 +174,11 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.process.send("quit");
+        self.process.send(if self.spec.protocol == Protocol::Opentafl {
+            "goodbye"
+        } else {
+            "quit"
+        });
         self.process.finish();
     }
 }
