@@ -3,7 +3,16 @@
 HNEFI := $(or $(CARGO_TARGET_DIR),target)/release/hnefi
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run build runtime test lint engine-test
+# Python environments are named for what is in them, and shared by all clones.
+PYTHON ?= python3
+ENVIRONMENTS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hnefi
+environment_key = $(shell $(PYTHON) -c "import hashlib, sys; \
+	print(hashlib.sha256(sys.version.encode() + open('$1', 'rb').read()).hexdigest()[:16])")
+install_environment = test -e "$1/complete" || { \
+	echo "Installing $2 in $1" && $(PYTHON) -m venv "$1" && \
+	"$1/bin/pip" install --quiet --no-compile -r $2 && touch "$1/complete"; }
+
+.PHONY: run build runtime test lint engine-test fairness dist
 
 # Without ONNX Runtime the engine is slower, but it plays.
 run: build
@@ -16,7 +25,7 @@ build:
 runtime: build
 	@$(HNEFI) setup
 
-test: lint engine-test trainer-test
+test: lint engine-test page-test trainer-test
 
 lint:
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
@@ -26,4 +35,10 @@ lint:
 engine-test: runtime
 	cargo test --locked
 
-include models/trainer/trainer.mk
+fairness: build trainer-env
+	@$(TRAINER_PYTHON) studies/fairness.py $(HNEFI)
+
+dist: runtime
+	@dist/pack $(HNEFI) target/dist
+
+include models/trainer/trainer.mk tests/page/page.mk

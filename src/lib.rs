@@ -20,8 +20,12 @@ pub mod protocol;
 #[doc(hidden)]
 pub mod referee;
 #[doc(hidden)]
+pub mod review;
+#[doc(hidden)]
 pub mod rules;
 #[doc(hidden)]
 pub mod search;
 #[doc(hidden)]
 pub mod selfplay;
+#[doc(hidden)]
+pub mod web;

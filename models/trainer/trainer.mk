@@ -1,6 +1,5 @@
 # The trainer's targets, included from the repository root. docs/training.md explains them.
 
-PYTHON ?= python3
 PRESET ?= cpu
 RUN ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/hnefi/runs/$(PRESET)
 STARTER := models/starter-10x32
@@ -8,25 +7,20 @@ STARTER := models/starter-10x32
 START_cpu := $(firstword $(wildcard models/*.safetensors) $(STARTER).onnx)
 
 TRAINER_DIR := models/trainer
-TRAINER_KEY := $(shell $(PYTHON) -c "import hashlib, sys; print(hashlib.sha256(sys.version.encode() \
-	+ open('$(TRAINER_DIR)/requirements.txt', 'rb').read()).hexdigest()[:16])")
-TRAINER_ENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hnefi/trainer-$(TRAINER_KEY)
+PYTHON_CODE := . ../../studies ../../tests/page
+TRAINER_ENV := $(ENVIRONMENTS)/trainer-$(call environment_key,$(TRAINER_DIR)/requirements.txt)
 # Packages are compiled as they are first imported, which is quicker than compiling them all.
 TRAINER_PYTHON = HNEFI="$(abspath $(HNEFI))" PYTHONPATH="$(abspath $(TRAINER_DIR))" \
 	PYTHONDONTWRITEBYTECODE= "$(TRAINER_ENV)/bin/python"
 TRAINER = $(TRAINER_PYTHON) -m hnefi_trainer
-TRAINER_SETTINGS = --preset $(PRESET) $(foreach setting,$(SET),--set $(setting)) \
+TRAINER_SETTINGS = --preset $(PRESET) $(if $(SET),--set $(SET)) \
 	$(if $(MINUTES),--minutes $(MINUTES))
 
 .PHONY: train train-pause train-resume train-stop train-report train-publish train-imitate \
 	train-compare trainer-env trainer-test
 
 trainer-env:
-	@test -e "$(TRAINER_ENV)/complete" || { \
-		echo "Installing the trainer's packages in $(TRAINER_ENV)" && \
-		$(PYTHON) -m venv "$(TRAINER_ENV)" && \
-		"$(TRAINER_ENV)/bin/pip" install --quiet --no-compile -r $(TRAINER_DIR)/requirements.txt && \
-		touch "$(TRAINER_ENV)/complete"; }
+	@$(call install_environment,$(TRAINER_ENV),$(TRAINER_DIR)/requirements.txt)
 
 train: build runtime trainer-env
 	@if [ $(PRESET) = gpu ] && nvidia-smi >/dev/null 2>&1; then $(HNEFI) setup --cuda; fi
@@ -48,7 +42,7 @@ train-compare: build trainer-env
 		$(foreach design,$(DESIGNS),--design $(design)) --out "$(or $(OUT),$(RUN)-designs)"
 
 trainer-test: build runtime trainer-env
-	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m ruff check
-	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m ruff format --check
-	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m mypy hnefi_trainer
+	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m ruff check --config pyproject.toml $(PYTHON_CODE)
+	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m ruff format --check --config pyproject.toml $(PYTHON_CODE)
+	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m mypy hnefi_trainer ../../studies
 	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m pytest -q

@@ -9,7 +9,9 @@ mod matches;
 mod opentafl;
 mod perft;
 mod play;
+mod review;
 mod selfplay;
+mod serve;
 mod setup;
 mod tablut;
 mod train_data;
@@ -45,6 +47,10 @@ enum Command {
     Fairness(fairness::Args),
     /// Play games for training
     Selfplay(selfplay::Args),
+    /// Judge each move of a game
+    Review(review::Args),
+    /// Open a board to play and analyse on, in a browser
+    Serve(serve::Args),
     /// Speak the OpenTafl Engine Protocol
     Opentafl(opentafl::Args),
     /// Play one game on a Tablut Challenge server
@@ -76,6 +82,8 @@ pub fn main() -> ! {
         Some(Command::Match(args)) => matches::run(*args),
         Some(Command::Fairness(args)) => fairness::run(args),
         Some(Command::Selfplay(args)) => selfplay::run(args),
+        Some(Command::Review(args)) => review::run(args),
+        Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Opentafl(args)) => opentafl::run(args),
         Some(Command::Tablut(args)) => tablut::run(args),
         Some(Command::Connect(args)) => connect::run(args),

@@ -245,6 +245,12 @@ pub fn write_for_engine(rules: &Rules, start: &Setup) -> String {
     format!("{knobs} start:{}", write_position(start))
 }
 
+/// The nearest rules under which no repetition ends the game.
+pub(super) fn ignoring_repetition(rules: &Rules) -> Result<Rules> {
+    let lenient = Rules { repetition: Repetition::Ignored, ..rules.clone() };
+    parse(&spell(&lenient, &format!("{}_with_repetition", label(rules)), &rules.start))
+}
+
 /// A short name: a built-in set's own, or the one that a rules string gave.
 pub fn label(rules: &Rules) -> &str {
     let given = rules.name.split(' ').find_map(|word| word.strip_prefix("name:"));

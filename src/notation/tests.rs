@@ -115,7 +115,8 @@ fn a_fault_is_reported_with_its_place_and_cause() {
         ("h1-h3 g5-g1", "line 1, ply 2: illegal move g5-g1: g1 is occupied"),
         ("h1-h3\ng5_g2", "line 2, ply 2: 'g5_g2' is not a move"),
         ("1. h1-h33\ng5-g2", "line 1, ply 1: 'h1-h33' is not a move"),
-        ("h1-h3,0,0,Ongoing\ng5-g2,0,0,White", "line 2, ply 2: a move follows the end of the game"),
+        ("h1-h3 resigned\ng5-g2", "line 2, ply 2: a move follows the end of the game"),
+        ("h1-h3,0,0,Ongoing\ng1-g2,0,0,White", "it holds 2 games, not one"),
         ("dear diary", "line 1: 'dear' is not a move, and no moves follow"),
         (" \n", "it holds no game"),
         ("[result:1\n1. h1-h3", "line 1: a '[' is never closed"),
@@ -193,5 +194,37 @@ fn what_is_not_supported_is_refused_by_name() {
         let start = if entries.starts_with("start") { "" } else { "start:/1t3/5/2K2/5/5/" };
         let error = format!("{:#}", parse_rules(&format!("{entries} {start}")).unwrap_err());
         assert!(error.contains(cause), "{entries}: {error}");
+    }
+}
+
+#[test]
+fn a_table_gives_each_row_as_far_as_it_can_be_read() {
+    let repeated = "k4j4 d6c6 j4k4 c6d6 ".repeat(3);
+    let table =
+        format!("moves,a,d,result\nh1-h3,0,0,Black\n\nd1-d3 d1-d2,0,0,White\n{repeated},0,0,Draw");
+    let games = game_file::read_all(&table, &Arc::new(Rules::copenhagen())).unwrap();
+    let lengths: Vec<_> =
+        games.iter().map(|it| (it.title.as_str(), it.game.moves().len())).collect();
+    assert_eq!(lengths, [("line 2: black", 1), ("line 4: white", 1), ("line 5: draw", 12)]);
+    let faults: Vec<_> = games.iter().filter_map(|it| it.fault.as_ref()).collect();
+    assert_eq!(
+        format!("{:#}", faults[0]),
+        "line 4, ply 2: illegal move d1-d2: there is no piece on d1"
+    );
+    assert_eq!(faults.len(), 1);
+    let saved = game_file::write_otg(&games[2].game, &[]);
+    assert_eq!(read(&saved).unwrap().moves_since(&games[2].game), Some(&[][..]));
+}
+
+#[test]
+fn an_otg_in_one_case_or_with_comments_is_the_same_game() {
+    let mut game = Game::new(Rules::named("brandubh").unwrap());
+    ["d1e1", "d3f3", "d2d3"].into_iter().for_each(|mv| game.play(parse_move(mv).unwrap()).unwrap());
+    let comments = ["a [b] | c-d".into(), "e1-e2".into(), "rules: none".into()];
+    let ours = game_file::write_annotated(&game, &[("attackers", "Ann")], &comments);
+    let theirs =
+        ours.split_once("[attackers").map(|(_, rest)| format!("[attackers{rest}")).unwrap();
+    for text in [ours.to_uppercase(), ours, theirs.to_uppercase(), theirs.to_lowercase(), theirs] {
+        assert_eq!(read(&text).unwrap().moves_since(&game), Some(&[][..]), "{text}");
     }
 }

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::Ledger;
 use super::record::{FORMAT, VERSION};
 use crate::notation::text;
+use crate::rules::Game;
 
 const MAX_BYTES: u64 = 4 << 30;
 
@@ -18,6 +19,13 @@ const MAX_BYTES: u64 = 4 << 30;
 pub fn read_record(path: &Path) -> Result<Ledger> {
     let read = || parse(&text::read_bytes(path, MAX_BYTES)?)?.ledger.context("it is empty");
     read().with_context(|| path.display().to_string())
+}
+
+/// The games in a record's bytes, each with a line about it.
+pub fn recorded_games(bytes: &[u8]) -> Result<Vec<(String, Game)>> {
+    let ledger = parse(bytes)?.ledger.context("it is empty")?;
+    let games = ledger.entries().iter().map(|entry| &entry.game);
+    games.map(|game| Ok((game.to_string(), game.replay(&ledger.rules)?))).collect()
 }
 
 struct Contents {

@@ -32,20 +32,12 @@ impl Progress {
         let standing: Vec<String> = score.into_iter().chain(llr).collect();
         bar.set_message(standing.join(", "));
 
-        let result = match game.result() {
-            Some(Some(side)) => format!("{} wins by {}", game.name(side), game.ending),
-            Some(None) => format!("drawn by {}", game.ending),
-            None => "unfinished".into(),
-        };
         let void = game.void.as_ref().map(|why| format!("void: {why}"));
         let trouble: Vec<&String> =
             game.detail.iter().chain(&void).chain(&game.disagreements).collect();
         if bar.is_hidden() || !trouble.is_empty() {
             let (done, total) = (bar.position(), bar.length().unwrap_or_default());
-            let mut line = format!(
-                "[{done}/{total}] pair {}, {} attacks {}: {result}",
-                game.pair, game.attackers, game.defenders
-            );
+            let mut line = format!("[{done}/{total}] {game}");
             line.extend(trouble.into_iter().chain(&standing).map(|note| format!("; {note}")));
             // A closed standard error is no reason to stop a match.
             let _ = bar.suspend(|| writeln!(std::io::stderr(), "{line}"));

@@ -110,6 +110,18 @@ pub struct GameRecord {
     pub moves: Vec<MoveRecord>,
 }
 
+impl fmt::Display for GameRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let GameRecord { pair, attackers, defenders, ending, .. } = self;
+        write!(f, "pair {pair}, {attackers} attacks {defenders}: ")?;
+        match self.result() {
+            Some(Some(side)) => write!(f, "{} wins by {ending}", self.name(side)),
+            Some(None) => write!(f, "drawn by {ending}"),
+            None => write!(f, "unfinished"),
+        }
+    }
+}
+
 impl GameRecord {
     pub fn name(&self, side: Side) -> &str {
         if side == Side::Attackers { &self.attackers } else { &self.defenders }

@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, ensure};
 
 use super::{Request, Session};
+use crate::notation::game_file::Reading;
 use crate::notation::{
-    describe_rules, diagram, fen, game_file, join, parse_rules, parse_side, parse_square,
+    describe_rules, diagram, fen, game_file, join, parse_rules, parse_side, parse_square, text,
 };
 use crate::protocol::{number, path, role};
 use crate::rules::{Game, Rules, Side, Square};
@@ -139,14 +140,22 @@ pub(super) fn loadgame(session: &mut Session<'_>, request: &Request<'_>) -> Resu
         }
         _ => (request.text, None),
     };
-    let mut game =
-        game_file::load(path(file), session.engine.rules()).context("cannot load file")?;
-    if let Some(ply) = ply {
-        let kept = number("the ply", ply, 0..=game.moves().len()).context("cannot load file")?;
-        while game.moves().len() > kept {
-            game.undo();
-        }
-    }
+    let load = || {
+        let text = text::read(path(file))?;
+        let name = || path(file).display().to_string();
+        let Reading { mut game, fault, .. } =
+            game_file::read(&text, session.engine.rules()).with_context(name)?;
+        let plies = game.moves().len();
+        // A faulty game can be loaded up to its fault.
+        let kept = match (ply.map(|ply| number("the ply", ply, 0..=plies)), fault) {
+            (Some(Ok(kept)), _) => kept,
+            (_, Some(fault)) => return Err(fault.context(name())),
+            (kept, None) => kept.transpose()?.unwrap_or(plies),
+        };
+        (kept..plies).for_each(|_| _ = game.undo());
+        Ok(game)
+    };
+    let game = load().context("cannot load file")?;
     session.new_game(game)
 }
 

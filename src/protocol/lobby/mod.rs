@@ -53,8 +53,8 @@ struct Bot<'a> {
     has_asked_for_game: bool,
     /// The game that we offered, until it begins.
     offer: Option<u64>,
-    /// The game of the move on offer.
-    moving_in: u64,
+    /// The game and the ply of the move on offer.
+    moving_in: Option<(u64, usize)>,
     finished: u64,
     announce: &'a mut dyn FnMut(u64, &str),
 }
@@ -70,7 +70,7 @@ pub fn play(mut engine: Engine, plan: &Plan, announce: &mut dyn FnMut(u64, &str)
         unconfirmed: BTreeSet::new(),
         has_asked_for_game: false,
         offer: None,
-        moving_in: 0,
+        moving_in: None,
         finished: 0,
         announce,
     });
@@ -95,7 +95,7 @@ pub fn play(mut engine: Engine, plan: &Plan, announce: &mut dyn FnMut(u64, &str)
 impl Bot<'_> {
     fn converse(&mut self, link: &mut Link<'_>, failures: &mut u32) -> Result<(), Failure> {
         self.unconfirmed.append(&mut self.active);
-        (self.has_asked_for_game, self.offer) = (false, None);
+        (self.has_asked_for_game, self.offer, self.moving_in) = (false, None, None);
         link.send(&format!("software_id hnefi-{}", env!("CARGO_PKG_VERSION")))?;
         // The server names our games in progress before it answers this.
         link.send("ping")?;
@@ -160,10 +160,14 @@ impl Bot<'_> {
                     link.send("ping")?;
                 }
             }
-            ("?", "game") if self.active.contains(&self.moving_in) => {
+            ("?", "game") => {
+                let Some((id, _)) = self.moving_in.filter(|(id, _)| self.active.contains(id))
+                else {
+                    return Ok(());
+                };
                 log::warn!("the server says: {}", link.quote(rest));
                 let mv = self.guest.choose_again()?;
-                self.send_move(link, mv)?;
+                self.send_move(link, id, mv)?;
             }
             ("?", "new_game" | "join_game" | "join_game_pending") => {
                 return Err(anyhow!("the server refused {name}: {}", link.quote(rest)).into());
@@ -209,21 +213,22 @@ impl Bot<'_> {
         }
         let game =
             record.game(self.guest.rules()).with_context(|| format!("game {}", record.id))?;
-        // After a login the server asks for a move in each of our games, whoever is to make it.
-        let side = game.turn();
-        if record.player(side) != self.plan.account.user {
+        // After a login the server asks for a move in each of our games, whoever is to make it,
+        // and it may ask twice for one.
+        let (side, place) = (game.turn(), Some((record.id, record.plies())));
+        if record.player(side) != self.plan.account.user || place == self.moving_in {
             return Ok(());
         }
         self.guest.set_game(game)?;
         let longest = self.guest.engine.options().movetime.unwrap_or(f64::INFINITY);
         let allowance = record.allowance(side).map(|seconds| seconds.min(longest));
         let mv = self.guest.choose(asked, allowance, &mut Unobserved)?;
-        self.moving_in = record.id;
-        self.send_move(link, mv)
+        self.moving_in = place;
+        self.send_move(link, record.id, mv)
     }
 
-    fn send_move(&self, link: &mut Link<'_>, mv: Move) -> Result<(), Failure> {
+    fn send_move(&self, link: &mut Link<'_>, id: u64, mv: Move) -> Result<(), Failure> {
         let role = role(self.guest.engine.game().turn());
-        link.send(&format!("game {} play {role} {} {}", self.moving_in, mv.from(), mv.to()))
+        link.send(&format!("game {id} play {role} {} {}", mv.from(), mv.to()))
     }
 }

@@ -42,6 +42,10 @@ impl Record {
         if side == Side::Attackers { &self.attackers } else { &self.defenders }
     }
 
+    pub fn plies(&self) -> usize {
+        self.moves.split_whitespace().count()
+    }
+
     pub fn rules(&self) -> Result<Rules> {
         let size = self.dim;
         Rules::named(&format!("hnefataflorg-copenhagen{size}"))

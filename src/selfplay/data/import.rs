@@ -6,8 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{End, GameRecord, Ply, PlyKind};
+use crate::notation::game_file::{self, Reading};
 use crate::notation::opentafl::label;
-use crate::notation::{game_file, parse_move, text};
+use crate::notation::{parse_move, text};
 use crate::rules::{Game, Rules, Side};
 
 #[derive(Debug, Default)]
@@ -88,11 +89,11 @@ fn table(text: &str, rules: &Arc<Rules>) -> Result<Imported> {
 /// Sites differ on repetition, so a row may go on after our rules end its game. It is cut there.
 fn row(words: &[&str], rules: &Arc<Rules>) -> Result<GameRecord> {
     let first = words.iter().position(|word| is_move(word)).unwrap_or(0);
-    let parse = |end: usize| game_file::parse(&words[first..end].join(" "), rules);
-    let game = parse(words.len()).or_else(|error| {
-        let longest = (first..words.len()).rev().find_map(|end| parse(end).ok());
-        longest.filter(|game| game.outcome().is_some()).ok_or(error)
-    })?;
+    let Reading { game, fault, .. } = game_file::read(&words[first..].join(" "), rules)?;
+    let game = transplant(&game, rules)?;
+    if let Some(fault) = fault.filter(|_| game.outcome().is_none()) {
+        return Err(fault);
+    }
     Ok(record(&game, recorded_end(words)?))
 }
 

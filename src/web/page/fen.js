@@ -1,0 +1,28 @@
+// Squares, and positions as maps from a square's name to `a`, `d` or `k`.
+
+export const squareAt = (file, rank) => String.fromCharCode(97 + file) + (rank + 1);
+
+export const placeOf = (square) => [square.charCodeAt(0) - 97, Number(square.slice(1)) - 1];
+
+/** Reads either form of FEN, for a board of this size. */
+export function readFen(fen, size) {
+  const fields = fen.trim().toLowerCase().split(/\s+/);
+  const rows = fields[0].split("/").reverse();
+  if (rows.length !== size) throw new Error(`these rules need ${size} rows, not ${rows.length}`);
+  const pieces = new Map();
+  rows.forEach((row, rank) => {
+    let file = 0;
+    for (const [token] of row.matchAll(/\d+|./g)) {
+      if ("adk".includes(token)) pieces.set(squareAt(file++, rank), token);
+      else file += Number(token);
+    }
+    if (file !== size) throw new Error(`rank ${rank + 1} must be ${size} squares of a, d, k and numbers`);
+  });
+  return { pieces, turn: fields[fields.length > 2 ? 2 : 1] === "d" ? "d" : "a" };
+}
+
+export function writeFen({ pieces, turn }, size) {
+  const places = [...Array(size).keys()];
+  const row = (rank) => places.map((file) => pieces.get(squareAt(file, rank)) ?? ".").join("");
+  return `${places.map(row).reverse().join("/").replace(/\.+/g, (gap) => gap.length)} ${turn}`;
+}

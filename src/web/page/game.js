@@ -1,0 +1,55 @@
+// A game as a tree of moves. A node's first child continues its line; the rest are side lines.
+
+import { ask } from "./api.js";
+
+/**
+ * Besides these, a node gathers `position` (the server's description), `chances` (the
+ * attackers'), and a review's `verdict` and `comment`.
+ */
+const nodeAfter = (parent, move) => ({ parent, move, ply: parent ? parent.ply + 1 : 0, children: [] });
+
+export class Game {
+  constructor({ rules, fen = null, moves = [], title = "", tags = [] }) {
+    Object.assign(this, { rules, fen, title, tags });
+    this.root = this.current = nodeAfter(null, null);
+    moves.forEach((move) => this.play(move));
+    this.current = this.root;
+  }
+
+  /** Steps along a move, adding it if it is new: as a side line, unless it `leads`. */
+  play(move, leads = false) {
+    const { children } = this.current;
+    const node = children.find((child) => child.move === move) ?? nodeAfter(this.current, move);
+    if (leads) this.current.children = [node, ...children.filter((child) => child !== node)];
+    else if (!children.includes(node)) children.push(node);
+    this.current = node;
+  }
+
+  /** Forgets the current move and all that follows it. */
+  takeBack() {
+    const { parent } = this.current;
+    if (!parent) return;
+    parent.children = parent.children.filter((child) => child !== this.current);
+    this.current = parent;
+  }
+
+  /** The nodes from the root through the current one to the end of its line. */
+  line() {
+    const nodes = [];
+    for (let node = this.current; node; node = node.parent) nodes.push(node);
+    nodes.reverse();
+    while (nodes.at(-1).children.length) nodes.push(nodes.at(-1).children[0]);
+    return nodes;
+  }
+
+  /** What the server needs to replay the game up to a node. */
+  question(node) {
+    const moves = [];
+    for (; node.parent; node = node.parent) moves.push(node.move);
+    return { rules: this.rules, fen: this.fen, moves: moves.reverse() };
+  }
+
+  async describe(node) {
+    return (node.position ??= await ask("position", this.question(node)));
+  }
+}

@@ -1,0 +1,70 @@
+//! `hnefi review`.
+
+use std::path::Path;
+use std::process::Output;
+
+use serde_json::{Value, json};
+
+use crate::process::command;
+
+/// The attackers' third move leaves the king's way to k1 open, and the king takes it.
+const GAME: &str = "[attackers:Ann]\n[defenders:Bo]\n\
+    [hnefi-start:2a5a2/1a7a1/a9a/3aaaaa3/11/a3a1a4/11/5k5/a1aaa6/1a2aa5/2a2a5 a]\n\
+    1. d8-d7 Kf4-k4\n2. d7-d8 Kk4-k1\n";
+
+fn review(folder: &Path, text: &[u8], flags: &[&str]) -> Output {
+    let path = folder.join("game");
+    std::fs::write(&path, text).unwrap();
+    let fixed = ["review", path.to_str().unwrap(), "--nodes=60", "--threads=1", "--net=none"];
+    command(&[&fixed, flags].concat()).output().unwrap()
+}
+
+#[test]
+fn a_blunder_is_found_and_the_annotated_game_reviews_alike() {
+    let folder = tempfile::tempdir().unwrap();
+    let otg = folder.path().join("annotated.otg");
+    let output =
+        review(folder.path(), GAME.as_bytes(), &["--json", "--otg", otg.to_str().unwrap()]);
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let third = &report["moves"][2];
+    assert_eq!((&third["mark"], &third["after"]), (&json!("blunder"), &json!(0.0)), "{report}");
+    assert!(third["best"].as_str().unwrap().contains("-k"), "{third}");
+    assert_eq!(
+        (&report["turning_points"], &report["result"]),
+        (&json!([3]), &json!("defenders corner"))
+    );
+
+    let annotated = std::fs::read_to_string(otg).unwrap();
+    assert!(annotated.contains("[attackers:Ann]") && annotated.contains("Blunder"), "{annotated}");
+    let notepad = format!("\u{feff}{}", annotated.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = notepad.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(review(folder.path(), &utf16, &["--json"]).stdout, output.stdout);
+}
+
+#[test]
+fn a_wrong_move_is_reported_and_the_game_before_it_is_still_seen() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), "d1-d3 e5-e2\n\nd3-d9\n");
+    let output = review(folder.path(), text.as_bytes(), &[]);
+    let [report, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(report.contains("e5-e2") && !output.status.success());
+    assert!(errors.contains("line 3, ply 3: illegal move d3-d9: the way"), "{errors}");
+
+    let (mut engine, path) = (crate::quick_engine(), folder.path().join("game"));
+    assert!(engine.ask(&format!("loadgame {}", path.display())).contains("line 3, ply 3"));
+    engine.ok(&format!("loadgame {} 2", path.display()));
+    engine.ok("play b d3-d2");
+}
+
+#[test]
+fn one_game_is_chosen_from_a_table_or_a_match() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = "d1-d3,0,0,Black\nh1-h3 g5-g2,0,0,White\n";
+    for text in [table, include_str!("../referee/fixtures/version-1.jsonl")] {
+        let refusal = review(folder.path(), text.as_bytes(), &[]).stderr;
+        assert!(String::from_utf8_lossy(&refusal).contains("with --game, from 1 to"));
+        let output = review(folder.path(), text.as_bytes(), &["--game=2", "--json"]);
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(report["moves"][0]["ply"], 1);
+    }
+}
