@@ -23,7 +23,7 @@ RESULTS, PAGE, CHART = (
     HERE.parent / "docs/fairness.png",
 )
 LAYOUTS = {7: "brandubh", 9: "tablut", 11: "copenhagen", 13: "copenhagen13", 19: "alea"}
-GAMES_BY_NODES = {64: 100, 512: 24}
+GAMES_BY_NODES = {16: 100, 64: 100}
 MAX_PLIES = 300
 ESCAPES = {
     "edge": "esc:e cor:",

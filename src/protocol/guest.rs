@@ -15,6 +15,13 @@ pub(super) struct Guest {
     rules: Arc<Rules>,
     /// The move on offer, and then the others from best to worst.
     choices: Vec<Move>,
+    /// Seconds kept back from the referee's time, for the way to it.
+    lag: f64,
+}
+
+/// What is left of the referee's `allowance`, but at least half, and no more than `--movetime`.
+fn own_time(allowance: f64, lag: f64, movetime: Option<f64>) -> f64 {
+    (allowance - lag).max(allowance / 2.0).min(movetime.unwrap_or(f64::INFINITY))
 }
 
 fn has_board(game: &Game, board: &Setup) -> bool {
@@ -54,8 +61,8 @@ pub(super) fn follow(
 }
 
 impl Guest {
-    pub fn new(engine: Engine) -> Guest {
-        Guest { rules: engine.rules().clone(), engine, choices: Vec::new() }
+    pub fn new(engine: Engine, lag: f64) -> Guest {
+        Guest { rules: engine.rules().clone(), engine, choices: Vec::new(), lag }
     }
 
     pub fn begin(&mut self, rules: Rules) -> Result<()> {
@@ -140,6 +147,8 @@ impl Guest {
         allowance: Option<f64>,
         observer: &mut dyn Observer,
     ) -> Result<Move> {
+        let movetime = self.engine.options().movetime;
+        let allowance = allowance.map(|seconds| own_time(seconds, self.lag, movetime));
         let report = self.think(asked, allowance, false, observer)?;
         self.choices = vec![report.best().mv];
         let others = report.playable.iter().map(|&(mv, _)| mv);
@@ -157,5 +166,15 @@ impl Guest {
         log::warn!("the referee refused {refused}");
         self.choices.remove(0);
         self.offered().context("the referee has refused every move")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_lag_comes_off_the_referees_time_and_not_off_a_shorter_one_of_the_users() {
+        let cases = [(60.0, None), (2.0, None), (60.0, Some(0.25)), (3.0, Some(9.0))];
+        let times = cases.map(|(allowance, movetime)| super::own_time(allowance, 1.5, movetime));
+        assert_eq!(times, [58.5, 1.0, 0.25, 1.5]);
     }
 }

@@ -13,7 +13,7 @@ use crate::rules::Side;
 use crate::search::{Clock, Observer, TimeControl};
 
 /// The host is a Java program that reads its engines by polling.
-const LAG: f32 = 0.1;
+const LAG: f64 = 0.1;
 const MAX_LINES: usize = 100;
 
 /// One side's time, in seconds, as the host last told it.
@@ -116,10 +116,9 @@ impl Session<'_> {
         if let Some(guest) = &mut self.guest {
             return guest.begin(rules);
         }
-        let mut engine = Engine::new(self.options.clone(), rules)?;
+        let engine = Engine::new(self.options.clone(), rules)?;
         engine.check_ready()?;
-        engine.params.lag = LAG;
-        self.guest = Some(Guest::new(engine));
+        self.guest = Some(Guest::new(engine, LAG));
         Ok(())
     }
 
@@ -138,8 +137,7 @@ impl Session<'_> {
         let mv = if std::mem::take(&mut self.was_refused) && guest.offered().is_some() {
             guest.choose_again()?
         } else {
-            let longest = self.options.movetime.unwrap_or(f64::INFINITY);
-            let allowance = time.map(|time| time.allowance(increment.max(0.0)).min(longest));
+            let allowance = time.map(|time| time.allowance(increment.max(0.0)));
             guest.choose(asked, allowance, &mut Listener { console: self.console, lines: 1 })?
         };
         self.console.send(&format!("move {mv}"));

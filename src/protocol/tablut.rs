@@ -14,6 +14,8 @@ use crate::engine::Engine;
 use crate::rules::{Piece, Setup, Side, Square};
 use crate::search::Unobserved;
 
+/// The server looks for a move only once a second, and its limit runs from when it sent the state.
+const LAG: f64 = 1.5;
 /// A state has under 1,000.
 const MAX_MESSAGE_BYTES: usize = 1 << 16;
 /// How long to go on trying a server that is not listening yet.
@@ -103,15 +105,10 @@ fn receive(stream: &mut TcpStream, patience: Duration) -> Result<State> {
     serde_json::from_slice(&bytes).context("the server's message is not a state of the game")
 }
 
-/// The server looks for a move only once a second, and its limit runs from when it sent the state.
-fn allowance(seconds: f64) -> f64 {
-    (seconds - 1.5).max(seconds / 2.0)
-}
-
 /// Plays one game, and gives its winner.
 pub fn play(engine: Engine, entry: &Entry) -> Result<Option<Side>> {
     engine.check_ready()?;
-    let mut guest = std::mem::ManuallyDrop::new(Guest::new(engine));
+    let mut guest = std::mem::ManuallyDrop::new(Guest::new(engine, LAG));
     let mut stream = dial(&entry.host, entry.port, CONNECT_PATIENCE)?;
     send(&mut stream, &json!(entry.name))?;
     let mut patience = START_PATIENCE;
@@ -134,7 +131,7 @@ pub fn play(engine: Engine, entry: &Entry) -> Result<Option<Side>> {
         // A server that forgives illegal moves sends the same state again.
         let choice = match guest.offered() {
             Some(_) => guest.choose_again(),
-            None => guest.choose(asked, Some(allowance(entry.seconds)), &mut Unobserved),
+            None => guest.choose(asked, Some(entry.seconds), &mut Unobserved),
         };
         let (from, to) = match choice {
             Ok(mv) => (mv.from(), mv.to()),

@@ -127,10 +127,7 @@ pub trait Bits:
     }
 
     /// Whether one of these squares, which must be `open`, is in `edges` or can slide east to them.
-    #[inline(always)]
-    fn sees_east_edge(self, open: Self, edges: Self) -> bool {
-        (self | self.slide(Direction::East, open)).meets(edges)
-    }
+    fn sees_east_edge(self, open: Self, edges: Self) -> bool;
 
     /// These squares and all that is connected to them through `open` ones.
     #[inline]
@@ -233,8 +230,26 @@ impl Bits for Narrow {
 const WORDS: usize = 6;
 
 /// Boards up to 19x19.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Wide([u64; WORDS]);
+
+/// The derived comparison calls `memcmp`, which took a third of a search's time.
+impl PartialEq for Wide {
+    #[inline(always)]
+    fn eq(&self, other: &Wide) -> bool {
+        (*self ^ *other).0.iter().fold(0, |any, word| any | word) == 0
+    }
+}
+
+/// Writing one word of a set and then reading it whole stalls the processor; a load does not.
+static WIDE_SQUARES: [Wide; 64 * WORDS] = {
+    let (mut table, mut index) = ([Wide::EMPTY; 64 * WORDS], 0);
+    while index < 64 * WORDS {
+        table[index].0[index / 64] = 1 << (index % 64);
+        index += 1;
+    }
+    table
+};
 
 impl Bits for Wide {
     const STRIDE: usize = 19;
@@ -248,25 +263,49 @@ impl Bits for Wide {
         Wide(words)
     };
 
-    #[inline]
+    #[inline(always)]
     fn bit(index: usize) -> Self {
-        let mut set = Self::EMPTY;
-        set.0[index / 64] = 1 << (index % 64);
-        set
+        WIDE_SQUARES[index]
     }
 
-    #[inline]
+    #[inline(always)]
     fn lowest(self) -> usize {
         let word = self.0.iter().position(|&word| word != 0).unwrap_or(0);
         64 * word + self.0[word].trailing_zeros() as usize
     }
 
-    #[inline]
-    fn without_lowest(mut self) -> Self {
-        if let Some(word) = self.0.iter_mut().find(|word| **word != 0) {
-            *word &= *word - 1;
+    #[inline(always)]
+    fn without_lowest(self) -> Self {
+        let mut borrow = true;
+        Wide(std::array::from_fn(|i| {
+            let less;
+            (less, borrow) = self.0[i].overflowing_sub(borrow.into());
+            self.0[i] & less
+        }))
+    }
+
+    #[inline(always)]
+    fn squares(self) -> impl Iterator<Item = Square> {
+        let (mut place, mut word) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while word == 0 {
+                place += 1;
+                word = *self.0.get(place)?;
+            }
+            let index = 64 * place + word.trailing_zeros() as usize;
+            word &= word - 1;
+            Some(Square::new(index % Self::STRIDE, index / Self::STRIDE))
+        })
+    }
+
+    /// As for [`Narrow`].
+    #[inline(always)]
+    fn sees_east_edge(self, open: Self, edges: Self) -> bool {
+        let (mut sum, mut carry) = (open, false);
+        for (word, added) in sum.0.iter_mut().zip(self.0) {
+            (*word, carry) = word.carrying_add(added, carry);
         }
-        self
+        (self | open & !sum).meets(edges)
     }
 
     #[inline(always)]
@@ -280,14 +319,14 @@ macro_rules! wordwise {
         impl $op for Wide {
             type Output = Wide;
 
-            #[inline]
+            #[inline(always)]
             fn $method(self, other: Wide) -> Wide {
                 Wide(std::array::from_fn(|i| self.0[i].$method(other.0[i])))
             }
         }
 
         impl $assign for Wide {
-            #[inline]
+            #[inline(always)]
             fn $assign_method(&mut self, other: Wide) {
                 *self = self.$method(other);
             }
@@ -304,7 +343,7 @@ wordwise!(
 impl Not for Wide {
     type Output = Wide;
 
-    #[inline]
+    #[inline(always)]
     fn not(self) -> Wide {
         Wide(self.0.map(|word| !word))
     }
@@ -323,7 +362,7 @@ impl Wide {
 impl Shl<usize> for Wide {
     type Output = Wide;
 
-    #[inline]
+    #[inline(always)]
     fn shl(self, by: usize) -> Wide {
         Wide(std::array::from_fn(|i| self.window(i.wrapping_sub(by / 64 + 1), 64 - by % 64)))
     }
@@ -332,7 +371,7 @@ impl Shl<usize> for Wide {
 impl Shr<usize> for Wide {
     type Output = Wide;
 
-    #[inline]
+    #[inline(always)]
     fn shr(self, by: usize) -> Wide {
         Wide(std::array::from_fn(|i| self.window(i + by / 64, by % 64)))
     }

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 MATCH = Path(__file__).parents[1] / "referee/fixtures/version-1.jsonl"
 # The attackers could take the king with e8-e5, and let it out instead.
-BLUNDER = b"""[event:<img src=x onerror=alert(1)>]
+BLUNDER = b"""[result:-1]
 [hnefi-rules:copenhagen]
 [hnefi-start:11/11/11/4a6/11/11/11/3aka5/4a6/1a9/11 - a 0 0]
 1. b2-b3 e4-e7
@@ -21,13 +21,15 @@ def test_a_file_is_reviewed_stepped_through_varied_and_saved(tab):
     tab.page.keyboard.press("ArrowRight")
     expect(tab["#verdict"]).to_contain_text("e8-e5 was better")
     expect(tab[".arrows .better"]).to_have_count(1)
-    assert b"Better was e8-e5" in tab.save()
+    annotated = tab.save()
+    assert b"Better was e8-e5" in annotated and b"[result:-1]" in annotated
 
     tab.page.keyboard.press("Home")
     expect(tab["[data-on=b2]"]).to_have_count(1)
     tab.play("e8-e5")
     expect(tab["#moves .aside"]).to_have_text("e8-e5")
     saved = tab.save()
+    assert b"[result:1]" in saved
     tab.open_file("saved.otg", saved)
     expect(tab["#moves button"]).to_have_count(1)
     assert tab.save() == saved

@@ -23,7 +23,7 @@ use crate::rules::{Move, Side};
 use crate::search::Unobserved;
 
 /// Seconds kept back for the way to the server.
-const LAG: f32 = 0.5;
+const LAG: f64 = 0.5;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 /// How the bot comes by a game.
@@ -60,12 +60,11 @@ struct Bot<'a> {
 }
 
 /// Plays until the plan's games are done. `announce` is told each game's number and result.
-pub fn play(mut engine: Engine, plan: &Plan, announce: &mut dyn FnMut(u64, &str)) -> Result<()> {
+pub fn play(engine: Engine, plan: &Plan, announce: &mut dyn FnMut(u64, &str)) -> Result<()> {
     engine.check_ready()?;
-    engine.params.lag = LAG;
     let mut bot = std::mem::ManuallyDrop::new(Bot {
         plan,
-        guest: Guest::new(engine),
+        guest: Guest::new(engine, LAG),
         active: BTreeSet::new(),
         unconfirmed: BTreeSet::new(),
         has_asked_for_game: false,
@@ -220,9 +219,7 @@ impl Bot<'_> {
             return Ok(());
         }
         self.guest.set_game(game)?;
-        let longest = self.guest.engine.options().movetime.unwrap_or(f64::INFINITY);
-        let allowance = record.allowance(side).map(|seconds| seconds.min(longest));
-        let mv = self.guest.choose(asked, allowance, &mut Unobserved)?;
+        let mv = self.guest.choose(asked, record.allowance(side), &mut Unobserved)?;
         self.moving_in = place;
         self.send_move(link, record.id, mv)
     }

@@ -56,7 +56,8 @@ export function setUpOpening(rules, load) {
 export async function save(game) {
   const nodes = game.line();
   const comments = nodes.slice(1).map((node) => node.comment ?? "");
-  const { text } = await ask("save", { ...game.question(nodes.at(-1)), tags: game.tags, comments });
+  const end = nodes.at(-1);
+  const { text } = await ask("save", { ...game.question(end), tags: game.tagsAt(end), comments });
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   html("a", { href, download: "game.otg" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

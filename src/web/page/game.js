@@ -9,11 +9,19 @@ import { ask } from "./api.js";
 const nodeAfter = (parent, move) => ({ parent, move, ply: parent ? parent.ply + 1 : 0, children: [] });
 
 export class Game {
+  #recordedEnd;
+
   constructor({ rules, fen = null, moves = [], title = "", tags = [] }) {
     Object.assign(this, { rules, fen, title, tags });
     this.root = this.current = nodeAfter(null, null);
     moves.forEach((move) => this.play(move));
+    this.#recordedEnd = this.current;
     this.current = this.root;
+  }
+
+  /** The tags for a line that ends at a node. A recorded result belongs to the recorded moves. */
+  tagsAt(node) {
+    return this.tags.filter(([name]) => node === this.#recordedEnd || !["result", "termination"].includes(name));
   }
 
   /** Steps along a move, adding it if it is new: as a side line, unless it `leads`. */
