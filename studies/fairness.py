@@ -8,7 +8,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,17 +65,16 @@ def run(engine: str) -> dict[tuple[Variant, int], Report]:
         is_too_slow = variant.size == 19 and nodes > min(GAMES_BY_NODES)
         if (variant, nodes) in results or is_too_slow:
             continue
-        started = time.monotonic()
         command = [
             *(engine, "fairness", "--json", "--net=none", f"--rules={rules_of(engine, variant)}"),
             *(f"--nodes={nodes}", f"--games={games}", f"--max-plies={MAX_PLIES}"),
         ]
         report = json.loads(subprocess.check_output(command))
-        report |= {"variant": variant, "seconds": round(time.monotonic() - started, 1)}
+        report |= {"variant": variant}
         with RESULTS.open("a") as file:
             print(json.dumps(report), file=file)
         results[variant, nodes] = report
-        print(*variant, nodes, cell(report), f"{report['seconds']} s", flush=True)
+        print(*variant, nodes, cell(report), flush=True)
     return results
 
 

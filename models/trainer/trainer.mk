@@ -3,8 +3,8 @@
 PRESET ?= cpu
 RUN ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/hnefi/runs/$(PRESET)
 STARTER := models/starter-10x32
-# A new run on a CPU carries on from the committed checkpoint, or failing that from the starter.
-START_cpu := $(firstword $(wildcard models/*.safetensors) $(STARTER).onnx)
+# A new run on a CPU carries on from the committed checkpoint.
+START_cpu := models/hnefi.safetensors
 
 TRAINER_DIR := models/trainer
 PYTHON_CODE := . ../../studies ../../tests/page

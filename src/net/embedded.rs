@@ -26,7 +26,7 @@ macro_rules! embedded {
     };
 }
 
-static ALL: [Embedded; 1] = [embedded!("starter-10x32", "copenhagen11x11")];
+static ALL: [Embedded; 2] = [embedded!("hnefi", "copenhagen11x11"), embedded!("ashton", "ashton")];
 
 impl PartialEq for Embedded {
     fn eq(&self, other: &Embedded) -> bool {
@@ -66,7 +66,7 @@ mod tests {
         for network in &ALL {
             for precision in [Precision::Float32, Precision::Float16, Precision::Int8] {
                 let model = network.model(precision);
-                assert!(model.rules.is_none_or(|rules| rules == network.rules));
+                assert_eq!(model.rules.as_deref(), Some(network.rules));
                 assert_eq!(model.precision, precision);
             }
         }

@@ -37,18 +37,18 @@ class Settings:
     games_per_file: int = 16
     full_simulations: int = 64
     quick_simulations: int = 12
-    full_share: float = 0.33
+    full_share: float = 0.6
     considered: int = 16
     max_plies: int = 240
 
     min_window: int = 4_000
     max_window: int = 400_000
-    window_growth: float = 0.25
+    window_growth: float = 0.4
     reuse: float = 4.0
     quick_weight: float = 0.25
 
     batch: int = 64
-    learning_rate: float = 7e-4
+    learning_rate: float = 8e-4
     warmup_samples: int = 6_000
     decay_samples: int = 500_000
     cooldown: float = 0.2
@@ -119,6 +119,7 @@ PRESETS = {
         max_plies=400,
         min_window=50_000,
         max_window=2_000_000,
+        window_growth=0.25,
         batch=1_024,
         learning_rate=2e-3,
         warmup_samples=200_000,

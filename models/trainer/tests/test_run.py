@@ -6,10 +6,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from conftest import FIXTURES, TINY
+import torch
+from conftest import FIXTURES, ROOT, TINY
 
 from hnefi_trainer import TrainerError, rating, report
+from hnefi_trainer.checkpoint import Checkpoint
 from hnefi_trainer.data import Server
+from hnefi_trainer.export import run_onnx
 from hnefi_trainer.replay import Replay, minimum_window, window_size
 from hnefi_trainer.run import Run, State
 
@@ -71,7 +74,7 @@ def test_one_trainer_owns_a_folder(run):
 
 
 def test_the_window_grows_and_an_experienced_network_waits_for_more():
-    state = State(replace(TINY, min_window=100, max_window=4000))
+    state = State(replace(TINY, min_window=100, max_window=4000, window_growth=0.25))
     assert [window_size(state, full) for full in (0, 500, 10**6)] == [100, 200, 4000]
     waits = [minimum_window(replace(state, first_samples=n)) for n in (0, 25_000, 10**9)]
     assert waits == [100, 500, 1000]
@@ -79,7 +82,7 @@ def test_the_window_grows_and_an_experienced_network_waits_for_more():
 
 def test_games_earn_training_once_and_only_after_the_window_fills(engine, tmp_path, capsys):
     """Each copy of the file has seven full positions and a quick one."""
-    run, state = Run(tmp_path), State(replace(TINY, min_window=10))
+    run, state = Run(tmp_path), State(replace(TINY, min_window=10, window_growth=0.25))
     run.games.mkdir()
     (run.games / "bad.games").write_bytes((FIXTURES / "version-1.games").read_bytes()[:-1])
     credits = []
@@ -114,3 +117,15 @@ def test_opponents_are_the_newest_and_fixed_older_networks():
     rounds = [rating.opponents(ladder[:length]) for length in range(1, 9)]
     assert [names[-1] for names in rounds] == ladder[:8]
     assert {names[0] for names in rounds[3:]} == {"starter", "step-0", "step-2"}
+
+
+@pytest.mark.parametrize("name", ["hnefi", "ashton"])
+def test_a_shipped_checkpoint_is_the_network_that_is_embedded(engine, name):
+    checkpoint = Checkpoint.load(ROOT / f"models/{name}.safetensors")
+    design = checkpoint.network.design
+    with Server(engine, design.rules, design.planes) as server:
+        server.add_random(4)
+        planes = server.batch(8, 0).planes
+    value = run_onnx((ROOT / f"models/{name}.onnx").read_bytes(), planes)[1]
+    assert checkpoint.samples > 0
+    assert torch.allclose(checkpoint.network.eval()(planes).value, value.flatten(), atol=1e-4)
