@@ -13,9 +13,10 @@ from . import TrainerError
 from .checkpoint import SUFFIX, Checkpoint
 from .data import Batch, Server
 from .files import write_atomically
-from .graph import PLANES, Array, FloatGraph, Int8Graph, Observed, write, write_probe
+from .graph import PLANES, Array, FloatGraph, Int8Graph, Observed
 from .losses import legal_log_policy
 from .model import Network
+from .writer import write, write_probe
 
 Precision = Literal["float32", "fp16", "int8"]
 SUFFIXES: dict[Precision, str] = {"float32": ".onnx", "fp16": ".fp16.onnx", "int8": ".int8.onnx"}

@@ -1,4 +1,4 @@
-"""Writes a network as an ONNX graph.
+"""Builds ONNX graphs, in float32, fp16 or int8.
 
 Naming the nodes ourselves takes milliseconds where tracing and quantising take many seconds, and
 it guarantees that an int8 tower stays in integers from end to end. The heads are always float32.
@@ -12,9 +12,9 @@ import onnx
 import torch
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor, nn
+from torch import Tensor
 
-from .model import Block, ConvNorm, Design, Network
+from .model import Design
 
 Array = NDArray[np.float32]
 PLANES = "planes"
@@ -33,7 +33,7 @@ class Observed(NamedTuple):
     """For each channel and square."""
 
 
-def _array(tensor: Tensor) -> Array:
+def array_of(tensor: Tensor) -> Array:
     return np.ascontiguousarray(tensor.detach().numpy())
 
 
@@ -90,6 +90,16 @@ class FloatGraph:
     def maximum(self, x: str, size: int) -> str:
         return self._apply("MaxPool", [x], kernel_shape=[size, size], strides=[1, 1])
 
+    def enter_flags(self, x: str, height: float) -> str:
+        """Take in a float32 tensor whose numbers are all 0 or `height`."""
+        return self.enter(x)
+
+    def product(self, flags: str, x: str) -> str:
+        return self._apply("MatMul", [flags, x])
+
+    def transpose(self, x: str, *order: int) -> str:
+        return self._apply("Transpose", [x], perm=order)
+
     def finish(self, design: Design, outputs: Mapping[str, Sequence[int] | None]) -> bytes:
         def tensor(name: str, shape: Sequence[int] | None) -> onnx.ValueInfoProto:
             batched: list[str | int] | None = ["batch", *shape] if shape else None
@@ -127,11 +137,18 @@ class Int8Graph(FloatGraph):
         self._codes[name] = [self.constant(np.array(scale, np.float32)), self.constant(zero)]
         return self._codes[name]
 
+    def _stored_like(self, x: str, out: str) -> str:
+        self._scales[out], self._codes[out] = self._scales[x], self._codes[x]
+        return out
+
+    def _coded(self, operands: list[str], out: str) -> list[str]:
+        """The inputs of an operation: each operand with its code, and then the result's code."""
+        inputs = [name for x in operands for name in (x, *self._codes[x])]
+        return inputs + self._encode(out, *self._observed[out][:2])
+
     def _microsoft(self, kind: str, operands: list[str], **attributes: Any) -> str:
         out = self._name()
-        inputs = [name for x in operands for name in (x, *self._codes[x])]
-        inputs += self._encode(out, *self._observed[out][:2])
-        return self.node(kind, inputs, out, domain=_MICROSOFT, **attributes)
+        return self.node(kind, self._coded(operands, out), out, domain=_MICROSOFT, **attributes)
 
     def enter(self, x: str) -> str:
         return self.node("QuantizeLinear", [x, *self._encode(PLANES, 0, 1)], PLANES)
@@ -148,7 +165,7 @@ class Int8Graph(FloatGraph):
         # Inputs are mostly positive, so rounding shifts each channel's mean. The bias undoes that.
         lost = torch.from_numpy(weight - rounded * steps[:, None, None, None])
         shift = torch.conv2d(torch.from_numpy(self._observed[x].mean), lost, padding="same")
-        bias = bias + _array(shift.mean((1, 2)))
+        bias = bias + array_of(shift.mean((1, 2)))
         inputs = [
             *(x, *self._codes[x]),
             self.constant(rounded.astype(np.int8)),
@@ -172,80 +189,21 @@ class Int8Graph(FloatGraph):
         return self._microsoft("QLinearGlobalAveragePool", [x], channels_last=0)
 
     def maximum(self, x: str, size: int) -> str:
-        out = super().maximum(x, size)
-        self._scales[out], self._codes[out] = self._scales[x], self._codes[x]
-        return out
+        return self._stored_like(x, super().maximum(x, size))
+
+    def enter_flags(self, x: str, height: float) -> str:
+        # Stored as 0 and 1, they cannot saturate a product either.
+        out = f"{x}-flags"
+        return self.node("QuantizeLinear", [x, *self._encode(out, 0, 255 * height)], out)
+
+    def product(self, flags: str, x: str) -> str:
+        out = self._name()
+        return self.node("QLinearMatMul", self._coded([flags, x], out), out)
+
+    def transpose(self, x: str, *order: int) -> str:
+        return self._stored_like(x, super().transpose(x, *order))
 
 
 def _window(weight: Array) -> dict[str, list[int]]:
     side = weight.shape[-1]
     return {"kernel_shape": [side, side], "pads": [side // 2] * 4}
-
-
-def _folded(layer: ConvNorm, gain: float = 1.0) -> tuple[Array, Array]:
-    factor, offset = layer.affine()
-    return _array(gain * factor[:, None, None, None] * layer.conv.weight), _array(gain * offset)
-
-
-def _pointwise(layer: nn.Linear, gain: float = 1.0) -> tuple[Array, Array]:
-    return _array(gain * layer.weight[:, :, None, None]), _array(layer.bias)
-
-
-def _block(graph: FloatGraph, block: Block, x: str, size: int) -> str:
-    branch = graph.conv(x, *_folded(block.first), relu=block.pooling is None)
-    if pooling := block.pooling:
-        means = graph.conv(graph.mean(x), *_pointwise(pooling.of_means), relu=False)
-        maxima = graph.conv(graph.maximum(x, size), *_pointwise(pooling.of_maxima), relu=False)
-        branch = graph.add(branch, graph.add(means, maxima, relu=False), relu=True)
-    # The factor 2 of an excitation's gate moves into the convolution before it.
-    branch = graph.conv(branch, *_folded(block.second, 2 if block.excitation else 1), relu=False)
-    if excitation := block.excitation:
-        hidden = graph.conv(graph.mean(branch), *_pointwise(excitation.squeeze, 0.5), relu=True)
-        gate = graph.conv(hidden, *_pointwise(excitation.gate), relu=False)
-        branch = graph.multiply(branch, graph.sigmoid(gate))
-    return graph.add(x, branch, relu=True)
-
-
-def _tower(graph: FloatGraph, network: Network) -> str:
-    x = graph.conv(graph.enter("input"), *_folded(network.stem), relu=True)
-    for block in network.tower:
-        assert isinstance(block, Block)
-        x = _block(graph, block, x, network.design.size)
-    return x
-
-
-@torch.no_grad()
-def write_probe(network: Network) -> tuple[bytes, list[str]]:
-    """A float32 tower whose outputs are all of its tensors, and their names."""
-    graph = FloatGraph()
-    _tower(graph, network)
-    return graph.finish(network.design, dict.fromkeys(graph.tower_tensors)), graph.tower_tensors
-
-
-@torch.no_grad()
-def write(network: Network, graph: FloatGraph) -> bytes:
-    """The whole network, in the precision of `graph`."""
-
-    def linear(x: str, layer: nn.Linear) -> str:
-        product = graph.node("MatMul", [x, graph.constant(_array(layer.weight.T))])
-        return graph.node("Add", [product, graph.constant(_array(layer.bias))])
-
-    def hidden(x: str, layer: nn.Linear) -> str:
-        return graph.node("Relu", [linear(x, layer)])
-
-    design = network.design
-    area = design.size**2
-    # ONNX Runtime runs an int8 tower with channels last, so there this transposition is free.
-    turned = graph.node("Transpose", [graph.leave(_tower(graph, network))], perm=[0, 2, 3, 1])
-    shape = graph.constant(np.array([-1, area, design.channels], np.int64))
-    squares = graph.node("Reshape", [turned, shape])
-    logits = linear(hidden(squares, network.policy_hidden), network.policy)
-    graph.node("Flatten", [logits], "policy", axis=1)
-    features = hidden(squares, network.value_squares)
-    pools = [graph.node(k, [features], axes=[1], keepdims=0) for k in ("ReduceMean", "ReduceMax")]
-    summary = hidden(graph.node("Concat", pools, axis=1), network.value_hidden)
-    wdl = graph.node("Softmax", [linear(summary, network.wdl)], "wdl", axis=1)
-    graph.node("MatMul", [wdl, graph.constant(np.array([[1], [0], [-1]], np.float32))], "value")
-    graph.node("Softplus", [linear(summary, network.moves_left)], "moves_left")
-    policy = area * network.policy.out_features
-    return graph.finish(design, {"policy": [policy], "value": [1], "moves_left": [1], "wdl": [3]})

@@ -29,6 +29,7 @@ _DEFAULT_DESIGNS = (
     "block=plain",
     "block=se",
     "block=pool",
+    "block=sight",
     "planes=base,rep_dst,king12,ply,cap,mob",
     "channels=48",
 )

@@ -1,7 +1,7 @@
 """The network: a residual tower and its heads.
 
 Every optional part starts as the identity, so a trained network can take on further blocks,
-squeeze-excitation or pooling without any change in its outputs.
+another kind of block or the fuller policy head without any change in its outputs.
 """
 
 from dataclasses import dataclass
@@ -11,10 +11,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from . import lines
+
 ENDINGS = 8
 """The classes of `ending_class` in `src/selfplay/data/batch.rs`."""
 PLIES_SCALE = 100
-POOL_EVERY = 3
+_SPARSE_KINDS = ("pool", "sight")
+"""Only every third block is of such a kind."""
 _NEW_FILTER_SCALE = 0.2
 """Before a norm, a filter's length sets only how fast steps turn it. New filters are short, so
 they learn quickly at a rate that is gentle enough for a trained network."""
@@ -31,6 +34,8 @@ class Design:
     """The side of the board, which follows from `rules`."""
     inputs: int
     """The number of planes, which follows from `planes`."""
+    head: str = "origin"
+    """A checkpoint that names no head has this one."""
 
 
 class Outputs(NamedTuple):
@@ -58,9 +63,9 @@ def _zeroed(inputs: int, outputs: int, bias: float = 0.0) -> nn.Linear:
 
 
 class ConvNorm(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, side: int = 3) -> None:
         super().__init__()
-        self.conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+        self.conv = nn.Conv2d(inputs, outputs, side, padding=side // 2, bias=False)
         self.conv.weight.data *= _NEW_FILTER_SCALE
         self.norm = nn.BatchNorm2d(outputs)
 
@@ -112,12 +117,17 @@ class Block(nn.Module):
         nn.init.zeros_(self.second.norm.weight)
         self.pooling = Pooling(channels) if kind == "pool" else None
         self.excitation = Excitation(channels) if kind == "se" else None
+        self.seen = ConvNorm(channels, channels, 1) if kind == "sight" else None
+        if self.seen:
+            nn.init.zeros_(self.seen.norm.weight)
 
-    def forward(self, x: Tensor) -> Tensor:
-        branch = self.first(x)
+    def forward(self, x: Tensor, sight: Tensor | None) -> Tensor:
+        hidden = self.first(x)
         if self.pooling:
-            branch = branch + self.pooling(x)
-        branch = self.second(branch.relu_())
+            hidden = hidden + self.pooling(x)
+        branch = self.second(hidden.relu_())
+        if self.seen and sight is not None:
+            branch = branch + self.seen(lines.look(sight, hidden))
         if self.excitation:
             branch = self.excitation(branch)
         return torch.relu_(x + branch)
@@ -130,12 +140,10 @@ class Network(nn.Module):
         channels, slides = design.channels, 4 * (design.size - 1)
         head = min(channels, max(32, channels // 2))
         self.stem = ConvNorm(design.inputs, channels)
-        pooled = range(1, design.blocks, POOL_EVERY)
-        self.tower = nn.Sequential(
-            *(
-                Block(channels, design.block if design.block != "pool" or n in pooled else "plain")
-                for n in range(design.blocks)
-            )
+        is_sparse = design.block in _SPARSE_KINDS
+        self.tower = nn.ModuleList(
+            Block(channels, "plain" if is_sparse and n % 3 != 1 else design.block)
+            for n in range(design.blocks)
         )
         self.policy_hidden = nn.Linear(channels, head)
         self.policy = nn.Linear(head, slides)
@@ -143,28 +151,42 @@ class Network(nn.Module):
         self.value_hidden = nn.Linear(2 * head, 2 * head)
         self.wdl = nn.Linear(2 * head, 3)
         self.moves_left = nn.Linear(2 * head, 1)
-        # The heads below only shape training, and are left out of exports.
+        # The next four heads only shape training, and are left out of exports.
         self.reply = _zeroed(head, slides)
         self.ending = _zeroed(2 * head, ENDINGS)
         self.search_value = _zeroed(2 * head, 1)
         self.future = _zeroed(channels, 3, bias=-2.5)
+        has_ends = design.head == "ends"
+        self.policy_arrival = _zeroed(head, lines.DIRECTIONS) if has_ends else None
+        self.reply_arrival = _zeroed(head, lines.DIRECTIONS) if has_ends else None
 
     def forward(self, planes: Tensor) -> Outputs:
         x = self.stem(planes.contiguous(memory_format=torch.channels_last)).relu_()
-        squares = self.tower(x).permute(0, 2, 3, 1).flatten(1, 2)
+        sight = lines.sight(planes) if self.design.block == "sight" else None
+        for block in self.tower:
+            x = block(x, sight)
+        squares = x.permute(0, 2, 3, 1).flatten(1, 2)
         moves = self.policy_hidden(squares).relu_()
         features = self.value_squares(squares).relu_()
         pooled = torch.cat([features.mean(1), features.max(1).values], 1)
         summary = self.value_hidden(pooled).relu_()
         return Outputs(
-            policy=self.policy(moves).flatten(1),
+            policy=self._logits(moves, self.policy, self.policy_arrival),
             wdl=self.wdl(summary).float(),
             moves_left=functional.softplus(self.moves_left(summary).float()[:, 0]),
-            reply=self.reply(moves).flatten(1),
+            reply=self._logits(moves, self.reply, self.reply_arrival),
             ending=self.ending(summary).float(),
             search_value=self.search_value(summary).float()[:, 0].tanh(),
             future=self.future(squares).float().transpose(1, 2),
         )
+
+    def _logits(self, squares: Tensor, origin: nn.Linear, arrival: nn.Linear | None) -> Tensor:
+        """A move's score from the square that it leaves, plus one from the square it reaches."""
+        logits: Tensor = origin(squares).flatten(1)
+        if arrival:
+            places = lines.arrivals(self.design.size).to(squares.device)
+            logits = logits + arrival(squares).flatten(1).index_select(1, places)
+        return logits
 
     def convolutions(self) -> list[ConvNorm]:
         """The stem, then the tower's layers in order."""

@@ -24,7 +24,8 @@ _DRAW_LOGIT = -7.0
 def design_of(engine: Path, settings: Settings) -> Design:
     with Server(engine, settings.rules, settings.planes) as server:
         tower = (settings.blocks, settings.channels, settings.block)
-        return Design(server.rules, settings.planes, *tower, server.size, server.inputs)
+        shape = (server.size, server.inputs)
+        return Design(server.rules, settings.planes, *tower, *shape, settings.head)
 
 
 def begin(
@@ -44,9 +45,9 @@ def begin(
     fits = all(name in slots and slots[name].shape == t.shape for name, t in weights.items())
     if not fits or old.network.design.planes != settings.planes:
         raise TrainerError(
-            f"the weights of {source} do not fit this design: it may only gain blocks, or turn "
-            "plain blocks into se or pool. Start FROM=nothing, or teach the design from games "
-            "with train-imitate"
+            f"the weights of {source} do not fit this design: it may only gain blocks or "
+            "head=ends, or turn plain blocks into another kind. Start FROM=nothing, or teach the "
+            "design from games with train-imitate"
         )
     network.load_state_dict(weights, strict=False)
     return replace(old, network=network, training={}), settings

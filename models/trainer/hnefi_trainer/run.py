@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from . import TrainerError
 from .checkpoint import Checkpoint
 from .files import write_atomically
+from .model import Design
 from .settings import Settings
 
 VERSION = 1
@@ -91,7 +92,8 @@ class Run:
             fields = json.loads(self._state.read_bytes())
             if (version := fields.pop("version")) != VERSION:
                 raise TrainerError(f"it has format {version}, and this release reads {VERSION}")
-            return State(Settings().changed(fields.pop("settings")), **fields)
+            # A run that names no head has the one that its checkpoint then implies.
+            return State(Settings(head=Design.head).changed(fields.pop("settings")), **fields)
         except (AttributeError, KeyError, TypeError, ValueError, OSError, TrainerError) as error:
             raise TrainerError(
                 f"{self._state}: {error}. A new run can begin FROM={self._checkpoint}"

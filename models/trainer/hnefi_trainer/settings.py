@@ -7,10 +7,14 @@ from typing import Any
 
 from . import TrainerError
 
-DESIGN = ("rules", "planes", "blocks", "channels", "block")
+DESIGN = ("rules", "planes", "blocks", "channels", "block", "head")
 """The settings that define the network, and so cannot change within a run."""
 
-_CHOICES = {"block": ("plain", "se", "pool"), "device": ("auto", "cpu", "cuda")}
+_CHOICES = {
+    "block": ("plain", "se", "pool", "sight"),
+    "head": ("origin", "ends"),
+    "device": ("auto", "cpu", "cuda"),
+}
 _SHARES = ("full_share", "quick_weight", "search_value", "window_growth", "cooldown")
 _MAY_BE_ZERO = (
     *(name for name in _SHARES if name != "full_share"),
@@ -28,6 +32,7 @@ class Settings:
     blocks: int = 10
     channels: int = 32
     block: str = "plain"
+    head: str = "ends"
 
     device: str = "cpu"
     cores: int = 0
@@ -35,27 +40,27 @@ class Settings:
 
     parallel: int = 0
     games_per_file: int = 16
-    full_simulations: int = 64
-    quick_simulations: int = 12
-    full_share: float = 0.6
+    full_simulations: int = 48
+    quick_simulations: int = 10
+    full_share: float = 0.45
     considered: int = 16
     max_plies: int = 240
 
     min_window: int = 4_000
     max_window: int = 400_000
     window_growth: float = 0.4
-    reuse: float = 4.0
+    reuse: float = 5.0
     quick_weight: float = 0.25
 
-    batch: int = 64
-    learning_rate: float = 8e-4
+    batch: int = 128
+    learning_rate: float = 1.5e-3
     warmup_samples: int = 6_000
-    decay_samples: int = 500_000
+    decay_samples: int = 2_000_000
     cooldown: float = 0.2
-    weight_decay: float = 0.03
-    search_value: float = 0.5
-    average_samples: int = 24_000
-    export_samples: int = 8_192
+    weight_decay: float = 0.05
+    search_value: float = 0.75
+    average_samples: int = 32_000
+    export_samples: int = 16_384
 
     rating_share: float = 0.1
     rating_pairs: int = 8
@@ -120,10 +125,12 @@ PRESETS = {
         min_window=50_000,
         max_window=2_000_000,
         window_growth=0.25,
+        reuse=4.0,
         batch=1_024,
         learning_rate=2e-3,
         warmup_samples=200_000,
         decay_samples=20_000_000,
+        weight_decay=0.03,
         search_value=0.0,
         average_samples=500_000,
         export_samples=262_144,

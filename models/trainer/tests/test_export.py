@@ -12,6 +12,8 @@ from hnefi_trainer.data import Server
 from hnefi_trainer.export import LIMITS, SUFFIXES, Strayed, check, export, publish
 from hnefi_trainer.origin import begin
 
+BLOCKS = ["plain", "se", "pool", "sight"]
+
 
 def lively(engine, **changes):
     """A network in which no part is the identity."""
@@ -24,7 +26,7 @@ def lively(engine, **changes):
     return network
 
 
-@pytest.mark.parametrize("block", ["plain", "se", "pool"])
+@pytest.mark.parametrize("block", BLOCKS)
 @pytest.mark.parametrize("precision", SUFFIXES)
 def test_an_export_follows_the_contract(engine, server, block, precision):
     model = onnx.load_model_from_string(
@@ -37,15 +39,17 @@ def test_an_export_follows_the_contract(engine, server, block, precision):
     assert metadata == {"planes": TINY.planes, "rules": "copenhagen11x11"}
 
 
-@pytest.mark.parametrize("block", ["plain", "se", "pool"])
+@pytest.mark.parametrize("block", BLOCKS)
 def test_an_int8_tower_stays_in_integers_and_in_one_layout(engine, server, block, tmp_path):
     model = export(lively(engine, block=block), "int8", server, 64)[0]
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath = str(tmp_path / "as-run.onnx")
     onnxruntime.InferenceSession(model, options)
     kinds = Counter(node.op_type for node in onnx.load(tmp_path / "as-run.onnx").graph.node)
-    assert (kinds["QuantizeLinear"], kinds["Conv"]) == (1, 0)
-    assert kinds["Transpose"] <= 2
+    # Sight takes in a table for the ranks and one for the files, and turns the board for the files.
+    has_sight = block == "sight"
+    assert (kinds["QuantizeLinear"], kinds["Conv"]) == (1 + 2 * has_sight, 0)
+    assert kinds["Transpose"] <= 2 + 3 * has_sight
     constants = onnx.load_model_from_string(model).graph.initializer
     weights = [onnx.numpy_helper.to_array(t) for t in constants if t.data_type == t.INT8]
     assert max(abs(array).max() for array in weights) == 63
@@ -72,9 +76,12 @@ def test_nothing_is_published_unless_every_precision_passes(engine, server, tmp_
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("block", "rules"), [("se", "copenhagen"), ("pool", "tablut")])
-def test_the_engine_reads_an_export_as_the_trainer_does(engine, block, rules, tmp_path):
-    network = lively(engine, block=block, rules=rules)
+@pytest.mark.parametrize(
+    ("block", "head", "rules"),
+    [("se", "origin", "copenhagen"), ("pool", "ends", "tablut"), ("sight", "ends", "brandubh")],
+)
+def test_the_engine_reads_an_export_as_the_trainer_does(engine, block, head, rules, tmp_path):
+    network = lively(engine, block=block, head=head, rules=rules)
     with Server(engine, rules, TINY.planes) as server:
         server.add_random(4)
         publish(Checkpoint(network), server, tmp_path / "net", 64)

@@ -12,7 +12,7 @@ from hnefi_trainer.learner import Learner, learning_rate
 from hnefi_trainer.losses import measure
 from hnefi_trainer.muon import orthogonalise
 from hnefi_trainer.origin import begin, import_starter, unfold_norms
-from hnefi_trainer.settings import PRESETS
+from hnefi_trainer.settings import PRESETS, parse_changes
 
 CPU = torch.device("cpu")
 
@@ -29,9 +29,11 @@ def test_the_imported_starter_keeps_its_outputs_and_can_be_trained(server):
             assert (outputs.moves_left - moves_left[:, 0]).abs().max() < 2e-3
 
 
-@pytest.mark.parametrize("changes", [{"block": "se"}, {"block": "pool"}, {"blocks": "12"}])
-def test_a_network_gains_parts_without_changing_its_outputs(engine, server, changes):
-    planes = server.batch(4, 1).planes
+@pytest.mark.parametrize(
+    "word", ["block=se", "block=pool", "block=sight", "blocks=12", "head=ends"]
+)
+def test_a_network_gains_parts_without_changing_its_outputs(engine, server, word):
+    planes, changes = server.batch(4, 1).planes, parse_changes([word])
     old, new = (begin(engine, STARTER, TINY, c)[0].network for c in ({}, changes))
     assert len(new.state_dict()) > len(old.state_dict())
     assert torch.allclose(new(planes).policy, old(planes).policy, atol=1e-4)

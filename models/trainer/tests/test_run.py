@@ -82,7 +82,7 @@ def test_the_window_grows_and_an_experienced_network_waits_for_more():
 
 def test_games_earn_training_once_and_only_after_the_window_fills(engine, tmp_path, capsys):
     """Each copy of the file has seven full positions and a quick one."""
-    run, state = Run(tmp_path), State(replace(TINY, min_window=10, window_growth=0.25))
+    run, state = Run(tmp_path), State(replace(TINY, min_window=10, window_growth=0.25, reuse=4))
     run.games.mkdir()
     (run.games / "bad.games").write_bytes((FIXTURES / "version-1.games").read_bytes()[:-1])
     credits = []
