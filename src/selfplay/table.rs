@@ -23,7 +23,7 @@ const NOISY_PLIES: usize = 24;
 /// A game is decided once this many searches in a row give one side this value. It is played out
 /// all the same, so no result is a guess, but with a quarter of the effort.
 const DECIDED_PLIES: usize = 4;
-const DECIDED_VALUE: f32 = 0.92;
+const DECIDED_VALUE: f32 = 0.8;
 
 pub(super) struct Table {
     settings: Settings,

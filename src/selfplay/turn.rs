@@ -13,6 +13,9 @@ use crate::search::{Params, Proof, tactics};
 
 /// The paper's `c_scale`. It uses 1; a small network's values are noisier than its.
 const VALUE_SCALE: f32 = 0.4;
+/// A target adds the search's findings to the network's own logits. Unless those are flattened,
+/// each generation is sharper than the last, and a move once written off cannot come back.
+const POLICY_TEMPERATURE: f32 = 1.25;
 /// Moves that threaten a fort get a first visit whatever their priors, or forts are never learned.
 const FORT_THREATS: usize = 8;
 /// Targets smaller than this are not stored.
@@ -63,7 +66,11 @@ impl Turn {
         };
         Turn {
             effort,
-            params: Params { moves_left: 0.1, ..Params::default() },
+            params: Params {
+                moves_left: 0.1,
+                policy_temperature: POLICY_TEMPERATURE,
+                ..Params::default()
+            },
             open_moves: screened
                 .iter()
                 .filter(|(_, proof)| !proof.is_some_and(Proof::is_loss))

@@ -174,3 +174,16 @@ fn doctor_checks_each_backend_and_fails_a_broken_network() {
         Process::start(&["doctor", "--net", broken.to_str().unwrap()]).finish();
     assert!(!status.success() && report.contains("WRONG"), "{report}");
 }
+
+#[test]
+fn the_embedded_network_judges_a_position_alike_however_long_the_game_has_lasted() {
+    let mut engine = Process::start(&["--threads", "1"]);
+    engine.ok("play b d1-d3");
+    let position = engine.ok("get_position");
+    let rows = position.split(' ').next().unwrap();
+    let [early, late] = [1, 301].map(|plies| {
+        engine.ok(&format!("set_position {rows} d3 d 1 {plies}"));
+        engine.ok("raw_net")
+    });
+    assert_eq!(early, late);
+}

@@ -30,7 +30,7 @@ _DEFAULT_DESIGNS = (
     "block=se",
     "block=pool",
     "block=sight",
-    "planes=base,rep_dst,king12,ply,cap,mob",
+    "planes=base,rep_dst,king12,ones,cap,mob",
     "channels=48",
 )
 

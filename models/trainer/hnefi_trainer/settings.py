@@ -28,7 +28,7 @@ class Settings:
     """The defaults are the preset for a small CPU machine."""
 
     rules: str = "copenhagen"
-    planes: str = "base,last2,rep_dst,king12,ply,cap,mob"
+    planes: str = "base,last2,rep_dst,king12,ones,cap,mob"
     blocks: int = 10
     channels: int = 32
     block: str = "plain"

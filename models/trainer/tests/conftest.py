@@ -9,7 +9,10 @@ from hnefi_trainer.settings import Settings
 ROOT = Path(__file__).parents[3]
 FIXTURES = ROOT / "tests/fixtures/training"
 STARTER = ROOT / "models/starter-10x32.onnx"
-TINY = Settings(blocks=2, channels=8, batch=32, warmup_samples=64, learning_rate=2e-3)
+STARTER_PLANES = "base,last2,rep_dst,king12,ply,cap,mob"
+TINY = Settings(
+    planes=STARTER_PLANES, blocks=2, channels=8, batch=32, warmup_samples=64, learning_rate=2e-3
+)
 
 torch.set_num_threads(1)
 
