@@ -18,8 +18,10 @@ const BORROWED_SHARE: f64 = 0.25;
 /// The share of the rest that begin with up to [`RANDOM_PLIES`] moves chosen blindly.
 const RANDOM_SHARE: f64 = 0.5;
 const RANDOM_PLIES: usize = 4;
-/// Quick searches have noise only this early. Later, stronger moves make truer results.
+/// Noise counts in full only this early. Later, stronger moves make truer results: quick searches
+/// have none, and full ones choose among their contenders with [`LATE_NOISE`] of it.
 const NOISY_PLIES: usize = 24;
+const LATE_NOISE: f32 = 0.3;
 /// A game is decided once this many searches in a row give one side this value. It is played out
 /// all the same, so no result is a guess, but with a quarter of the effort.
 const DECIDED_PLIES: usize = 4;
@@ -75,11 +77,13 @@ impl Table {
         } else {
             (PlyKind::Quick, (quick_simulations / thrift).max(quick_simulations.min(4)))
         };
+        let is_early = self.plies.len() < NOISY_PLIES;
         Effort {
             kind,
             simulations: simulations as usize,
             considered: considered.min(simulations / 4).max(2) as usize,
-            is_noisy: kind == PlyKind::Full || self.plies.len() < NOISY_PLIES,
+            is_noisy: kind == PlyKind::Full || is_early,
+            kept_noise: if is_early { 1.0 } else { LATE_NOISE },
         }
     }
 

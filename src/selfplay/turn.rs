@@ -15,7 +15,8 @@ use crate::search::{Params, Proof, tactics};
 const VALUE_SCALE: f32 = 0.4;
 /// A target adds the search's findings to the network's own logits. Unless those are flattened,
 /// each generation is sharper than the last, and a move once written off cannot come back.
-const POLICY_TEMPERATURE: f32 = 1.25;
+/// At 1.25 the moves that no search visits come to crowd out the rest.
+const POLICY_TEMPERATURE: f32 = 1.1;
 /// Moves that threaten a fort get a first visit whatever their priors, or forts are never learned.
 const FORT_THREATS: usize = 8;
 /// Targets smaller than this are not stored.
@@ -28,6 +29,8 @@ pub(super) struct Effort {
     pub simulations: usize,
     pub considered: usize,
     pub is_noisy: bool,
+    /// The share of the noise that still counts once it has drawn the contenders.
+    pub kept_noise: f32,
 }
 
 pub(super) struct Turn {
@@ -113,6 +116,7 @@ impl Turn {
                 let extra = root.best(others, FORT_THREATS);
                 let budget = self.effort.simulations + extra.len();
                 contenders.extend(extra);
+                self.noise.iter_mut().for_each(|noise| *noise *= self.effort.kept_noise);
                 Halving::new(contenders, budget)
             });
             self.round = halving.next_round(&root);
@@ -188,13 +192,48 @@ impl Turn {
         let winner = self.halving.as_ref().unwrap_or(&Halving::new(Vec::new(), 0)).winner(&root);
         let winner = edges[winner.expect("an unproven root has an open move")];
         let improved = root.improved_policy();
-        let value_of =
-            |edge: &Edge| if edge.visits > 0 { edge.value } else { 2.0 * root.mixed_value() - 1.0 };
+        let value = if winner.visits > 0 { winner.value } else { 2.0 * root.mixed_value() - 1.0 };
         let likely = || edges.iter().zip(&improved).filter(|&(_, &share)| share >= LEAST_TARGET);
         let total: f32 = likely().map(|(_, share)| share).sum();
-        let value: f32 = likely().map(|(edge, share)| value_of(edge) * share / total).sum();
         let policy =
             likely().filter(|_| is_full).map(|(edge, share)| (edge.mv, share / total)).collect();
         Ply { mv: winner.mv, kind: self.effort.kind, value: value.clamp(-1.0, 1.0), policy }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::rngs::Xoshiro256PlusPlus;
+
+    use super::*;
+    use crate::net::StandIn;
+    use crate::rules::{Game, Rules, with_line};
+
+    /// Whether a search of the start plays the move that its target likes best of those it visited.
+    fn plays_its_favourite(seed: u64, kept_noise: f32) -> bool {
+        let mut network = StandIn::network(11, 1, 1);
+        let mut line = Game::new(Rules::copenhagen()).line().clone();
+        let (mut tree, mut query) = (Tree::new(usize::MAX), [Query::default()]);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let kind = PlyKind::Full;
+        let effort = Effort { kind, simulations: 8, considered: 2, is_noisy: true, kept_noise };
+        let ply = with_line!(&mut line, |line| {
+            let mut turn = Turn::new(line, &mut tree, effort, &mut rng);
+            while turn.advance(line, &mut tree, &network.planes, &mut query[0]) {
+                network.evaluators[0].evaluate(&mut query).unwrap();
+                turn.resume(&mut tree, &query[0]);
+            }
+            turn.conclude(&tree)
+        });
+        let share = |mv| ply.policy.iter().find(|entry| entry.0 == mv).map_or(0.0, |entry| entry.1);
+        assert_eq!(tree.root_edges().find(|edge| edge.mv == ply.mv).unwrap().value, ply.value);
+        tree.root_edges().all(|edge| edge.visits == 0 || share(edge.mv) <= share(ply.mv))
+    }
+
+    #[test]
+    fn noise_that_is_not_kept_has_no_say_among_the_contenders() {
+        assert!((0..32).all(|seed| plays_its_favourite(seed, 0.0)));
+        assert!(!(0..32).all(|seed| plays_its_favourite(seed, 1.0)));
     }
 }

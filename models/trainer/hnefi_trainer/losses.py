@@ -24,6 +24,16 @@ def legal_log_policy(logits: Tensor, moves: Tensor) -> Tensor:
     return legal.masked_fill(moves < 0, -1e4).log_softmax(1)
 
 
+def chances_worth(value: Tensor, was_drawn: Tensor) -> Tensor:
+    """Chances of a win, a draw and a loss that are worth exactly `value`.
+
+    A search's value already allows for a draw. If a drawn game shrank it again, values would fade
+    with each generation, so a draw takes only the room that the value leaves.
+    """
+    draw = was_drawn * (1 - value.abs())
+    return torch.stack([(1 - draw + value) / 2, draw, (1 - draw - value) / 2], 1)
+
+
 def measure(outputs: Outputs, batch: Batch, search_value: float) -> dict[str, Tensor]:
     """The losses in `WEIGHTS`, their weighted `total`, and two figures that are only reported.
 
@@ -37,10 +47,8 @@ def measure(outputs: Outputs, batch: Batch, search_value: float) -> dict[str, Te
     has_search = batch.search_value.isfinite()
 
     result = functional.one_hot(batch.result.clamp(min=0).long(), 3).float()
-    searched, draw = batch.search_value.nan_to_num(), result[:, 1]
-    by_search = torch.stack(
-        [(1 - draw) * (1 + searched) / 2, draw, (1 - draw) * (1 - searched) / 2], 1
-    )
+    searched = batch.search_value.nan_to_num()
+    by_search = chances_worth(searched, result[:, 1])
     wdl = result.lerp(by_search, search_value * has_search[:, None].float())
     left = batch.plies_left.nan_to_num() / PLIES_SCALE
     ending = batch.ending.clamp(min=0).long()

@@ -9,7 +9,7 @@ from hnefi_trainer import TrainerError
 from hnefi_trainer.checkpoint import Checkpoint
 from hnefi_trainer.export import run_onnx
 from hnefi_trainer.learner import Learner, learning_rate
-from hnefi_trainer.losses import measure
+from hnefi_trainer.losses import chances_worth, measure
 from hnefi_trainer.muon import orthogonalise
 from hnefi_trainer.origin import begin, import_starter, unfold_norms
 from hnefi_trainer.settings import PRESETS, parse_changes
@@ -76,6 +76,12 @@ def test_the_value_target_mixes_the_result_with_the_search(engine, server):
     outputs = outputs._replace(wdl=torch.tensor([[0.5, 0.25, 0.25]]).log())
     expected = 0.6 * math.log(2) + 0.4 * math.log(4)
     assert measure(outputs, batch, 0.5)["value"].item() == pytest.approx(expected)
+
+
+def test_a_drawn_game_does_not_shrink_the_value_that_its_searches_found():
+    chances = chances_worth(torch.tensor([0.6, 0.6, -1.0, 0.0]), torch.tensor([0.0, 1, 1, 1]))
+    expected = torch.tensor([[0.8, 0, 0.2], [0.6, 0.4, 0], [0, 0, 1], [0, 1, 0]])
+    assert torch.allclose(chances, expected, atol=1e-6)
 
 
 def test_the_rate_warms_up_decays_and_cools_down():
