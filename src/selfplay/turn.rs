@@ -11,8 +11,9 @@ use crate::search::gumbel::{self, Arm, Halving, Root};
 use crate::search::tree::{Edge, Leaf, Path, Tree, moves_left_bonus};
 use crate::search::{Params, Proof, tactics};
 
-/// The paper's `c_scale`. It uses 1; a small network's values are noisier than its.
-const VALUE_SCALE: f32 = 0.4;
+/// The paper's `c_scale`. It uses 1; a small network's values are noisier than its. The policy
+/// moves by this much once in a window of games, so a much lower scale slows a short run.
+const VALUE_SCALE: f32 = 0.8;
 /// A target adds the search's findings to the network's own logits. Unless those are flattened,
 /// each generation is sharper than the last, and a move once written off cannot come back.
 /// At 1.25 the moves that no search visits come to crowd out the rest.
