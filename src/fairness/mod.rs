@@ -11,11 +11,16 @@ pub use report::Report;
 
 use crate::engine::{Engine, EngineOptions};
 use crate::rules::{Game, Rules};
-use crate::search::{Limits, Unobserved};
+use crate::search::{Limits, Params, Unobserved};
 
 /// Moves are drawn in proportion to their visits for this many plies, so that games differ. After
 /// them both sides play their best.
 pub const VARIED_PLIES: usize = 8;
+
+/// Settings that do not follow the engine's defaults, so that reports stay comparable.
+fn yardstick() -> Params {
+    Params { cpuct: 1.4, fpu: 0.3, policy_temperature: 1.0, ..Params::default() }
+}
 
 pub struct Trial {
     pub rules: Arc<Rules>,
@@ -34,6 +39,7 @@ impl Trial {
         let next = AtomicUsize::new(0);
         let work = || -> Result<(String, Vec<Game>)> {
             let mut engine = Engine::new(self.engine.clone(), Rules::clone(&self.rules))?;
+            engine.params = yardstick();
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let mut games = Vec::new();
             for number in numbers.take_while(|&number| number < self.games) {

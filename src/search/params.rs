@@ -51,11 +51,11 @@ params! {
     /// Play moves in proportion to their visits to the power of 1 / this; 0 plays the best.
     temperature: f32 = 0.0, 0.0..=10.0;
     /// The weight of exploration.
-    cpuct: f32 = 1.4, 0.0..=100.0;
+    cpuct: f32 = 1.1, 0.0..=100.0;
     /// How much worse than its position a move is taken to be before its first visit.
-    fpu: f32 = 0.3, 0.0..=2.0;
+    fpu: f32 = 0.1, 0.0..=2.0;
     /// Above 1, flattens the network's policy.
-    policy_temperature: f32 = 1.0, 0.1..=10.0;
+    policy_temperature: f32 = 1.3, 0.1..=10.0;
     /// The most value that is given up to win sooner or to lose later.
     moves_left: f32 = 0.05, 0.0..=1.0;
     /// The most positions in one batch; 0 leaves it to the device.

@@ -70,7 +70,10 @@ impl Turn {
         };
         Turn {
             effort,
+            // Narrower than match play, whose settings were tuned on far longer searches.
             params: Params {
+                cpuct: 1.4,
+                fpu: 0.3,
                 moves_left: 0.1,
                 policy_temperature: POLICY_TEMPERATURE,
                 ..Params::default()
