@@ -44,7 +44,7 @@ class Settings:
     quick_simulations: int = 10
     full_share: float = 0.45
     considered: int = 16
-    max_plies: int = 240
+    max_plies: int = 440
 
     min_window: int = 4_000
     max_window: int = 400_000
@@ -121,7 +121,6 @@ PRESETS = {
         full_simulations=160,
         quick_simulations=40,
         full_share=0.25,
-        max_plies=400,
         min_window=50_000,
         max_window=2_000_000,
         window_growth=0.25,
