@@ -11,7 +11,7 @@ use rand::seq::IndexedRandom;
 use crate::net::{Answer, Network, NetworkOptions};
 use crate::rules::{Game, Move, Rules, Side};
 use crate::search::{
-    Clock, Limits, Observer, Params, Report, Searcher, TimeControl, thinking_time,
+    Allowance, Clock, Limits, Observer, Params, Report, Searcher, TimeControl, thinking_time,
 };
 
 /// Seconds a move when nothing else limits a search.
@@ -179,14 +179,24 @@ impl Engine {
         (self.params.nodes > 0).then_some(self.params.nodes.into())
     }
 
-    /// The limits of a move that may take `allowance` seconds from `asked`. A node limit lifts only
+    /// The limits of a move that may take `allowance` from `asked`. A node limit lifts only
     /// the default time, never one that was set.
-    pub fn limits(&self, asked: Instant, allowance: Option<f64>, nodes: Option<u64>) -> Limits {
+    pub fn limits(
+        &self,
+        asked: Instant,
+        allowance: Option<Allowance>,
+        nodes: Option<u64>,
+    ) -> Limits {
         let nodes = nodes.or(self.node_limit());
         let default = nodes.is_none().then_some(DEFAULT_MOVETIME);
         let think = |seconds: f64| -> Duration { thinking_time(seconds, self.params.lag.into()) };
-        let deadline = allowance.or(self.options.movetime).or(default).map(|s| asked + think(s));
-        Limits { nodes, deadline, stop_when_forced: true }
+        let allowance = allowance.or(self.options.movetime.or(default).map(Allowance::fixed));
+        Limits {
+            nodes,
+            deadline: allowance.map(|allowance| asked + think(allowance.seconds)),
+            stop_when_forced: true,
+            stop_when_settled: allowance.is_some_and(|allowance| allowance.saves),
+        }
     }
 
     /// The limits that the engine's own clocks give the side to move.
@@ -194,7 +204,7 @@ impl Engine {
         let allowance = self.clocks[self.game.turn() as usize].map(|clock| clock.allowance());
         let movetime = self.options.movetime.unwrap_or(DEFAULT_MOVETIME);
         let longest = if self.has_time_control { f64::INFINITY } else { movetime };
-        self.limits(asked, allowance.map(|seconds| seconds.min(longest)), None)
+        self.limits(asked, allowance.map(|allowance| allowance.at_most(longest)), None)
     }
 
     /// Fails if a search would.

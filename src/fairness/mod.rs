@@ -59,7 +59,8 @@ impl Trial {
     fn play(&self, engine: &mut Engine, number: usize) -> Result<Game> {
         engine.new_game(Game::new(self.rules.clone()))?;
         engine.reseed(self.engine.seed.rotate_left(32) ^ number as u64);
-        let limits = Limits { nodes: Some(self.nodes), deadline: None, stop_when_forced: true };
+        let limits =
+            Limits { nodes: Some(self.nodes), stop_when_forced: true, ..Limits::default() };
         for ply in 0..self.max_plies {
             if engine.game().outcome().is_some() {
                 break;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::engine::Engine;
 use crate::rules::{Game, Move, Repetition, Rules, Setup, Side, Square};
-use crate::search::{Observer, Report};
+use crate::search::{Allowance, Observer, Report};
 
 pub(super) struct Guest {
     pub engine: Engine,
@@ -20,8 +20,9 @@ pub(super) struct Guest {
 }
 
 /// What is left of the referee's `allowance`, but at least half, and no more than `--movetime`.
-fn own_time(allowance: f64, lag: f64, movetime: Option<f64>) -> f64 {
-    (allowance - lag).max(allowance / 2.0).min(movetime.unwrap_or(f64::INFINITY))
+fn own_time(allowance: Allowance, lag: f64, movetime: Option<f64>) -> Allowance {
+    let seconds = (allowance.seconds - lag).max(allowance.seconds / 2.0);
+    Allowance { seconds, ..allowance }.at_most(movetime.unwrap_or(f64::INFINITY))
 }
 
 fn has_board(game: &Game, board: &Setup) -> bool {
@@ -126,11 +127,11 @@ impl Guest {
         self.engine.set_game(game)
     }
 
-    /// Searches for `allowance` seconds from `asked`, or for the time that a move has by default.
+    /// Searches for `allowance` from `asked`, or for the time that a move has by default.
     pub fn think(
         &mut self,
         asked: Instant,
-        allowance: Option<f64>,
+        allowance: Option<Allowance>,
         is_analysis: bool,
         observer: &mut dyn Observer,
     ) -> Result<Report> {
@@ -144,11 +145,11 @@ impl Guest {
     pub fn choose(
         &mut self,
         asked: Instant,
-        allowance: Option<f64>,
+        allowance: Option<Allowance>,
         observer: &mut dyn Observer,
     ) -> Result<Move> {
         let movetime = self.engine.options().movetime;
-        let allowance = allowance.map(|seconds| own_time(seconds, self.lag, movetime));
+        let allowance = allowance.map(|allowance| own_time(allowance, self.lag, movetime));
         let report = self.think(asked, allowance, false, observer)?;
         self.choices = vec![report.best().mv];
         let others = report.playable.iter().map(|&(mv, _)| mv);
@@ -174,7 +175,9 @@ mod tests {
     #[test]
     fn the_lag_comes_off_the_referees_time_and_not_off_a_shorter_one_of_the_users() {
         let cases = [(60.0, None), (2.0, None), (60.0, Some(0.25)), (3.0, Some(9.0))];
-        let times = cases.map(|(allowance, movetime)| super::own_time(allowance, 1.5, movetime));
+        let times = cases.map(|(allowance, movetime)| {
+            super::own_time(super::Allowance::fixed(allowance), 1.5, movetime).seconds
+        });
         assert_eq!(times, [58.5, 1.0, 0.25, 1.5]);
     }
 }

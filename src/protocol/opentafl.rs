@@ -10,7 +10,7 @@ use crate::engine::{Engine, EngineOptions, MAX_SECONDS};
 use crate::notation::opentafl::parse_position;
 use crate::notation::{game_file, parse_rules, parse_side};
 use crate::rules::Side;
-use crate::search::{Clock, Observer, TimeControl};
+use crate::search::{Allowance, Clock, Observer, TimeControl};
 
 /// The host is a Java program that reads its engines by polling.
 const LAG: f64 = 0.1;
@@ -156,7 +156,8 @@ impl Session<'_> {
         }
         let sign = if guest.engine.game().turn() == Side::Attackers { 1000.0 } else { -1000.0 };
         let mut listener = Listener { console: self.console, lines };
-        let found = guest.think(asked, Some(seconds), true, &mut listener)?.candidates;
+        let found =
+            guest.think(asked, Some(Allowance::fixed(seconds)), true, &mut listener)?.candidates;
         let lines = found.iter().map(|candidate| {
             let moves: Vec<String> = candidate.line.iter().map(ToString::to_string).collect();
             format!(" {} {}", moves.join("|"), (sign * candidate.value).round() as i32)
@@ -167,10 +168,10 @@ impl Session<'_> {
 }
 
 impl Time {
-    fn allowance(self, increment: f64) -> f64 {
+    fn allowance(self, increment: f64) -> Allowance {
         let Time { left: main, period, .. } = self;
         match self.is_overtime {
-            true => main,
+            true => Allowance::fixed(main),
             false if period > 0.0 => Clock::new(TimeControl::Byoyomi { main, period }).allowance(),
             false => Clock::new(TimeControl::fischer(main, increment)).allowance(),
         }
@@ -204,9 +205,9 @@ mod tests {
     #[test]
     fn each_kind_of_clock_leaves_time_in_hand() {
         let allowances =
-            |text, increment| parse_clock(text).unwrap().map(|t| t.allowance(increment));
+            |text, increment| parse_clock(text).unwrap().map(|t| t.allowance(increment).seconds);
         assert_eq!(allowances("40000 80000 0 0 0", 0.0), [1.0, 2.0]);
-        assert_eq!(allowances("40000 1000 0 0 0", 3.0), [5.0, 0.5]);
+        assert_eq!(allowances("40000 1000 0 0 0", 3.0), [8.0, 0.5]);
         assert_eq!(allowances("20000 4000* 10 2 1 ", 0.0), [11.0, 4.0]);
         assert_eq!(allowances("-5 4000 10 0 0", 0.0), [0.0, 0.1]);
     }

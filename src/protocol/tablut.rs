@@ -12,7 +12,7 @@ use super::guest::Guest;
 use super::socket::dial;
 use crate::engine::Engine;
 use crate::rules::{Piece, Setup, Side, Square};
-use crate::search::Unobserved;
+use crate::search::{Allowance, Unobserved};
 
 /// The server looks for a move only once a second, and its limit runs from when it sent the state.
 const LAG: f64 = 1.5;
@@ -131,7 +131,7 @@ pub fn play(engine: Engine, entry: &Entry) -> Result<Option<Side>> {
         // A server that forgives illegal moves sends the same state again.
         let choice = match guest.offered() {
             Some(_) => guest.choose_again(),
-            None => guest.choose(asked, Some(entry.seconds), &mut Unobserved),
+            None => guest.choose(asked, Some(Allowance::fixed(entry.seconds)), &mut Unobserved),
         };
         let (from, to) = match choice {
             Ok(mv) => (mv.from(), mv.to()),

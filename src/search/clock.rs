@@ -6,6 +6,31 @@ use std::time::Duration;
 const MOVES_AHEAD: f64 = 40.0;
 /// With an increment or overtime to fall back on, the bank can be spent sooner.
 const MOVES_AHEAD_WITH_INCOME: f64 = 20.0;
+/// A move that may end early is allowed this many times its even share of the clock.
+const STRETCH: f64 = 1.6;
+/// The most of the remaining simulations by which a second move is expected to gain on the first.
+const CATCH_UP_SHARE: f64 = 0.6;
+/// A search's speed is not trusted until this share of its time has passed.
+const TRIAL_SHARE: f64 = 1.0 / 32.0;
+
+/// The time that a move may take, the way to the referee included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Allowance {
+    pub seconds: f64,
+    /// Whether to stop once the choice is [settled](is_settled), and keep the rest for later moves.
+    pub saves: bool,
+}
+
+impl Allowance {
+    pub fn fixed(seconds: f64) -> Allowance {
+        Allowance { seconds, saves: false }
+    }
+
+    /// Where a limit on every move binds, later moves could not use what this one saved.
+    pub fn at_most(self, longest: f64) -> Allowance {
+        if longest < self.seconds { Allowance::fixed(longest) } else { self }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TimeControl {
@@ -79,16 +104,25 @@ impl Clock {
         }
     }
 
-    /// The time that the next move may take, the way to the referee included.
-    pub fn allowance(&self) -> f64 {
-        match self.control {
-            TimeControl::Fischer { increment, longest, .. } => {
-                let ahead = if increment > 0.0 { MOVES_AHEAD_WITH_INCOME } else { MOVES_AHEAD };
-                (self.main / ahead + increment).min(self.main / 2.0).min(longest)
-            }
-            _ => self.main / MOVES_AHEAD_WITH_INCOME + self.period / f64::from(self.stones),
-        }
+    pub fn allowance(&self) -> Allowance {
+        let TimeControl::Fischer { increment, cap, longest, .. } = self.control else {
+            let overtime = self.period / f64::from(self.stones);
+            return Allowance::fixed(self.main / MOVES_AHEAD_WITH_INCOME + overtime);
+        };
+        // With no increment, a run of stretched moves could empty the bank for good.
+        let saves = increment > 0.0 && self.main + increment <= cap;
+        let ahead = if increment > 0.0 { MOVES_AHEAD_WITH_INCOME } else { MOVES_AHEAD };
+        let share = (self.main / ahead + increment) * if saves { STRETCH } else { 1.0 };
+        Allowance { seconds: share.min(self.main / 2.0), saves }.at_most(longest)
     }
+}
+
+/// Whether a `lead` in visits is likely to last through the time `left`, in a search that has made
+/// `nodes` simulations in the time `spent`.
+pub(super) fn is_settled(lead: u32, nodes: u64, spent: Duration, left: Duration) -> bool {
+    let (spent, left) = (spent.as_secs_f64(), left.as_secs_f64());
+    let knows_speed = nodes > 0 && spent >= TRIAL_SHARE * (spent + left);
+    knows_speed && f64::from(lead) * spent > CATCH_UP_SHARE * nodes as f64 * left
 }
 
 /// How long to search when a move may take `allowance`: that less `lag` and a hundredth, but at
@@ -107,7 +141,7 @@ mod tests {
     fn moves(control: TimeControl, delay: f64) -> Vec<f64> {
         let mut clock = Clock::new(control);
         let next = |_| {
-            let seconds = thinking_time(clock.allowance(), LAG).as_secs_f64() + delay;
+            let seconds = thinking_time(clock.allowance().seconds, LAG).as_secs_f64() + delay;
             clock.spend(seconds);
             seconds
         };
@@ -141,6 +175,27 @@ mod tests {
     }
 
     #[test]
+    fn time_is_saved_only_where_later_moves_can_use_it() {
+        let allowance = |increment, cap, longest| {
+            Clock::new(TimeControl::Fischer { main: 80.0, increment, cap, longest }).allowance()
+        };
+        assert_eq!(allowance(1.0, 100.0, 10.0), Allowance { seconds: 8.0, saves: true });
+        assert_eq!(allowance(0.0, 100.0, 10.0), Allowance::fixed(2.0));
+        assert_eq!(allowance(1.0, 80.0, 10.0), Allowance::fixed(5.0));
+        assert_eq!(allowance(1.0, 100.0, 3.0), Allowance::fixed(3.0));
+    }
+
+    #[test]
+    fn a_lead_is_weighed_against_the_simulations_to_come() {
+        let seconds = Duration::from_secs;
+        assert!(is_settled(1201, 1000, seconds(1), seconds(2)));
+        assert!(!is_settled(1199, 1000, seconds(1), seconds(2)));
+        // A kept tree's lead counts for nothing until the search has shown its speed.
+        assert!(!is_settled(50_000, 10, seconds(1), seconds(40)));
+        assert!(!is_settled(50_000, 0, seconds(1), seconds(2)));
+    }
+
+    #[test]
     fn byoyomi_never_loses_a_period() {
         let mut main = 30.0;
         for seconds in moves(TimeControl::Byoyomi { main, period: 2.0 }, LAG) {
@@ -159,17 +214,17 @@ mod tests {
     fn the_referees_word_replaces_our_count() {
         let mut clock = Clock::new(TimeControl::Canadian { main: 100.0, period: 30.0, stones: 10 });
         clock.set(4.0, 2);
-        assert_eq!(clock.allowance(), 2.0);
+        assert_eq!(clock.allowance(), Allowance::fixed(2.0));
         clock.set(20.0, 0);
-        assert_eq!(clock.allowance(), 4.0);
+        assert_eq!(clock.allowance(), Allowance::fixed(4.0));
 
         // With no main time, what is left can only be the period, whatever the count says.
         let mut clock = Clock::new(TimeControl::Canadian { main: 0.0, period: 0.5, stones: 1 });
         clock.set(0.5, 0);
-        assert_eq!(clock.allowance(), 0.5);
+        assert_eq!(clock.allowance(), Allowance::fixed(0.5));
 
         let mut clock = Clock::new(TimeControl::fischer(60.0, 10.0));
         clock.set(-1.0, 0);
-        assert_eq!(thinking_time(clock.allowance(), LAG), Duration::ZERO);
+        assert_eq!(thinking_time(clock.allowance().seconds, LAG), Duration::ZERO);
     }
 }

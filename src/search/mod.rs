@@ -12,7 +12,7 @@ mod tests;
 pub mod tree;
 mod worker;
 
-pub use clock::{Clock, TimeControl, thinking_time};
+pub use clock::{Allowance, Clock, TimeControl, thinking_time};
 pub use params::{Param, Params};
 pub use proof::Proof;
 pub use report::{Candidate, Report, Stats};

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use parking_lot::{Condvar, Mutex};
 
+use super::clock::is_settled;
 use super::tree::Tree;
 use super::worker::{Job, Shared, State, Worker};
 use super::{Params, Report, Stats, tactics};
@@ -26,6 +27,8 @@ pub struct Limits {
     pub deadline: Option<Instant>,
     /// Stop when one move alone is not proven lost. Analysis wants that move's value, too.
     pub stop_when_forced: bool,
+    /// Stop when the best move is unlikely to be overtaken before the deadline.
+    pub stop_when_settled: bool,
 }
 
 /// Follows a search from the thread that started it.
@@ -169,7 +172,7 @@ impl Searcher {
         });
         if !is_proven {
             self.start_workers(&job);
-            self.supervise(&job, start, observer);
+            self.supervise(&job, start, limits.stop_when_settled, observer);
         }
         job.stop.store(true, Ordering::Relaxed);
         Ok(self.report(game, start, observer.candidates()))
@@ -227,7 +230,7 @@ impl Searcher {
         }
     }
 
-    fn supervise(&mut self, job: &Job, start: Instant, observer: &mut dyn Observer) {
+    fn supervise(&mut self, job: &Job, start: Instant, saves: bool, observer: &mut dyn Observer) {
         let mut last_report = start;
         loop {
             let poll = Instant::now() + POLL;
@@ -235,6 +238,10 @@ impl Searcher {
             let mut state = self.shared.state.lock();
             self.shared.finished.wait_while_until(&mut state, |s| s.running_workers > 0, wake);
             let (is_done, is_full) = (state.running_workers == 0, state.tree.has_been_trimmed());
+            let may_save = job.deadline.filter(|_| saves).is_some_and(|end| {
+                let left = end.saturating_duration_since(Instant::now());
+                is_settled(state.tree.root_lead(), state.stats.nodes, start.elapsed(), left)
+            });
             drop(state);
             if is_full && !std::mem::replace(&mut self.has_reported_full, true) {
                 log::warn!(
@@ -242,6 +249,7 @@ impl Searcher {
                 );
             }
             if is_done
+                || may_save
                 || job.deadline.is_some_and(|end| Instant::now() >= end)
                 || observer.should_stop()
             {

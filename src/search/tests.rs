@@ -146,6 +146,33 @@ fn a_reused_tree_does_not_shorten_the_search_but_a_forced_move_does() {
 }
 
 #[test]
+fn a_settled_choice_ends_the_search_only_when_that_is_asked_for() {
+    let mut evaluated = 0;
+    let mut searcher = rigged(move |queries| {
+        queries.iter_mut().for_each(|query| query.answer.value = 0.0);
+        match evaluated {
+            0 => queries[0].answer.logits[0] = 50.0,
+            20_000.. => std::thread::sleep(Duration::from_millis(50)),
+            _ => {}
+        }
+        evaluated += queries.len();
+        Ok(())
+    });
+    let leader = search(&mut searcher, &game("", ""), 20_000).candidates.remove(0);
+    assert!(leader.visits > 19_000, "{}", leader.visits);
+    // At the slowed pace, these nodes take longer than the part in which speed is being judged.
+    let mut nodes = |stop_when_settled| {
+        let limits = until(Instant::now() + Duration::from_secs(30));
+        let limits = Limits { nodes: Some(480), stop_when_settled, ..limits };
+        let report = run(&mut searcher, &game("", ""), limits);
+        assert_eq!(report.best().mv, leader.mv);
+        report.stats.nodes
+    };
+    assert_eq!(nodes(false), 480);
+    assert!(nodes(true) < 480);
+}
+
+#[test]
 fn the_tree_follows_both_sides_moves_and_no_other_game() {
     let (mut searcher, start) = (searcher(1), game("", ""));
     let best = search(&mut searcher, &start, 5000).candidates.remove(0);

@@ -84,7 +84,12 @@ impl Question {
     fn limits(&self) -> Limits {
         let time = self.seconds.map(|seconds| seconds.clamp(0.0, DEFAULT_MOVETIME));
         let deadline = time.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
-        Limits { nodes: self.nodes, deadline, stop_when_forced: time.is_some() }
+        Limits {
+            nodes: self.nodes,
+            deadline,
+            stop_when_forced: time.is_some(),
+            ..Limits::default()
+        }
     }
 
     pub fn search(&self, engines: &Engines, stream: &mut Stream<'_>) -> Result<()> {

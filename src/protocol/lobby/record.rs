@@ -9,7 +9,7 @@ use crate::notation::text::excerpt;
 use crate::notation::{parse_move, parse_square};
 use crate::protocol::guest::follow;
 use crate::rules::{Game, Rules, Side};
-use crate::search::{Clock, TimeControl};
+use crate::search::{Allowance, Clock, TimeControl};
 
 /// The server's own games end at 142.
 const MAX_PLIES: usize = 2000;
@@ -52,8 +52,8 @@ impl Record {
             .with_context(|| format!("games on a board of {size}x{size} are not supported"))
     }
 
-    /// The seconds that a move may take; `None` in a game with no clock.
-    pub fn allowance(&self, side: Side) -> Option<f64> {
+    /// The time that a move may take; `None` in a game with no clock.
+    pub fn allowance(&self, side: Side) -> Option<Allowance> {
         let Remaining { attackers, defenders } = self.time_remaining_ms.as_ref()?;
         let seconds = |value: f64| value.clamp(0.0, crate::engine::MAX_SECONDS);
         let left = seconds(if side == Side::Attackers { attackers } else { defenders } / 1000.0);

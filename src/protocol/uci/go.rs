@@ -10,7 +10,7 @@ use crate::notation::join;
 use crate::notation::text::excerpt;
 use crate::protocol::{Console, number, split_word};
 use crate::rules::Side;
-use crate::search::{Candidate, Clock, Limits, Observer, Proof, Report, TimeControl};
+use crate::search::{Allowance, Candidate, Clock, Limits, Observer, Proof, Report, TimeControl};
 
 const INFO_INTERVAL: Duration = Duration::from_millis(100);
 /// These end a search; the others, but for `isready`, wait until it has ended.
@@ -56,7 +56,7 @@ impl Go {
         Ok(go)
     }
 
-    fn allowance(&self, side: Side) -> Option<f64> {
+    fn allowance(&self, side: Side) -> Option<Allowance> {
         let by_clock = self.time[side as usize].map(|time| {
             let control = match self.moves_to_go {
                 0 => TimeControl::fischer(time, self.increment[side as usize]),
@@ -64,7 +64,8 @@ impl Go {
             };
             Clock::new(control).allowance()
         });
-        by_clock.into_iter().chain(self.movetime).reduce(f64::min)
+        let longest = self.movetime.unwrap_or(f64::INFINITY);
+        by_clock.map(|allowance| allowance.at_most(longest)).or(self.movetime.map(Allowance::fixed))
     }
 }
 

@@ -92,6 +92,14 @@ impl Tree {
             || or_forced && self.root_edges().filter(|edge| !edge.is_lost()).nth(1).is_none()
     }
 
+    /// How many more visits the first move has than the second, among those that are not lost.
+    pub fn root_lead(&self) -> u32 {
+        let visits = self.root_edges().filter(|edge| !edge.is_lost()).map(|edge| edge.visits);
+        let (first, second) =
+            visits.fold((0, 0), |(first, second), n| (n.max(first), n.min(first).max(second)));
+        first - second
+    }
+
     /// The simulations that the root holds, its own evaluation included.
     pub fn root_visits(&self) -> u64 {
         u64::from(self.arena.node(self.root).descents) + u64::from(self.root_evaluated)
