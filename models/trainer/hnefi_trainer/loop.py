@@ -102,10 +102,10 @@ class _Loop:
         self._learner = Learner(checkpoint, settings, device)
         self._server = stack.enter_context(Server(run.engine, settings.rules, settings.planes))
         self._replay = Replay(run, state, self._server)
-        self._replay.collect()
-        self._renew_network()
-        if all(name == rating.STARTER for name in self._ladder()):
-            self._join_ladder()
+        self._has_games = False
+        self._collect()
+        if not self._has_games:
+            self._renew_network()
         self._workers = stack.enter_context(Workers(run, settings, cores, cuda=cuda))
         arithmetic = "bfloat16" if has_bfloat16(device) else "float32"
         print(f"{cores} cores; training on {device} in {arithmetic}; {self._precision} self-play")
@@ -116,7 +116,7 @@ class _Loop:
         shown = drawn = state.seconds
         while self._progress() is not None:
             self._workers.revive()
-            replay.collect()
+            self._collect()
             if self._rating_is_due():
                 with self._workers.borrowed(self._share):
                     self._rate()
@@ -161,18 +161,37 @@ class _Loop:
         done = used / self._limit if self._limit else 0.0
         return None if self._stopping or done >= 1 or self._run.order() == "stop" else done
 
+    def _collect(self) -> None:
+        """Take in new games. The first ones allow an export in reduced precision."""
+        self._replay.collect()
+        if self._replay.window[0] and not self._has_games:
+            self._has_games = True
+            self._renew_network()
+            if all(name == rating.STARTER for name in self._ladder()):
+                with suppress(Strayed):
+                    self._join_ladder()
+
     def _export(self, precision: Precision) -> tuple[bytes, Drift]:
         network, settings = self._learner.checkpoint().network, self._settings
-        if self._replay.window[0]:
+        if self._has_games:
             return export(network, precision, self._server, _EXPORT_POSITIONS)
         with Server(self._run.engine, settings.rules, settings.planes) as server:
             server.add_random(64)
             return export(network, precision, server, _EXPORT_POSITIONS)
 
+    def _export_for_play(self) -> tuple[bytes, Drift]:
+        """Reduced precision is fitted to the run's own games: random ones are too unlike them."""
+        if self._has_games:
+            try:
+                return self._export(self._precision)
+            except Strayed as error:
+                print(f"Trying float32 for self-play, since {error}", file=sys.stderr)
+        return self._export("float32")
+
     def _renew_network(self) -> Drift | None:
         """Give self-play the newest network, unless its export is refused."""
         try:
-            model, drift = self._export(self._precision)
+            model, drift = self._export_for_play()
         except Strayed as error:
             self._refusals += 1
             if self._refusals >= _MAX_REFUSALS or not self._run.current.exists():
@@ -230,7 +249,8 @@ class _Loop:
 
     def _rating_is_due(self) -> bool:
         settings, replay, expected = self._settings, self._replay, self._state.round_seconds
-        if not settings.rating_share or self._learner.steps <= rating.steps_of(self._ladder()[-1]):
+        rated = max([0, *map(rating.steps_of, self._ladder())])
+        if not (settings.rating_share and self._has_games) or self._learner.steps <= rated:
             return False
         if not expected:
             if not (replay.games and (rate := self._workers.rate())):
@@ -265,7 +285,7 @@ class _Loop:
                 complete = True
         except TrainerError as error:
             print(f"No rating, since {error}", file=sys.stderr)
-        if not results:
+        if opponents and not results:
             unrated = rating.file_of(rating.name_at(self._learner.steps))
             (self._run.networks / unrated).unlink(missing_ok=True)
         spent = self._tick() - started

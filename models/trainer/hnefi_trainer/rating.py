@@ -33,6 +33,8 @@ def opponents(ladder: Sequence[str]) -> list[str]:
 
     Fixed old opponents show whether a network has forgotten what beat them.
     """
+    if not ladder:
+        return []
     old = (0, min(1, len(ladder) - 1), 0, len(ladder) // 2)[len(ladder) % 4]
     return list(dict.fromkeys([ladder[old], ladder[-1]]))
 

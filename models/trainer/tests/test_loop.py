@@ -16,7 +16,7 @@ from hnefi_trainer import loop, rating
 from hnefi_trainer.__main__ import main
 from hnefi_trainer.checkpoint import Checkpoint
 from hnefi_trainer.data import Server
-from hnefi_trainer.export import export
+from hnefi_trainer.export import LIMITS, Drift, export
 from hnefi_trainer.learner import Learner
 from hnefi_trainer.origin import begin
 from hnefi_trainer.run import Run
@@ -102,6 +102,42 @@ def test_a_run_is_paused_killed_carried_on_published_and_begun_anew(engine, tmp_
     after = fresh.load_checkpoint()
     assert (after.samples, after.steps) == (published.samples, published.steps)
     torch.testing.assert_close(after.network.state_dict(), published.network.state_dict())
+
+
+def train_until(monkeypatch, engine, run, source, settings, condition):
+    monkeypatch.setattr(loop._Loop, "_progress", lambda _: None if condition() else 0.0)
+    loop.train(engine, run, source, TINY, settings)
+
+
+def is_int8(path):
+    return b"QLinearConv" in path.read_bytes()
+
+
+def test_the_shipped_checkpoint_begins_a_run_in_float32_and_goes_on_in_int8(
+    engine, tmp_path, monkeypatch
+):
+    run, seen = Run(tmp_path), []
+
+    def has_games():
+        seen.append(is_int8(run.current))
+        return bool(run.events("games"))
+
+    monkeypatch.setitem(LIMITS, "int8", Drift(1, 1, 1))
+    settings = {name: str(value) for name, value in SMALL.items()}
+    del settings["blocks"], settings["channels"]
+    train_until(monkeypatch, engine, run, ROOT / "models/hnefi.safetensors", settings, has_games)
+    assert (seen[0], seen[-1]) == (False, True)
+    assert is_int8(run.networks / rating.file_of(rating.name_at(run.load_checkpoint().steps)))
+
+
+def test_a_run_goes_on_in_float32_while_int8_is_refused(engine, tmp_path, monkeypatch, capsys):
+    run = Run(tmp_path)
+    monkeypatch.setitem(LIMITS, "int8", Drift(0, 0, 0))
+    settings = {name: str(value) for name, value in SMALL.items()}
+    train_until(monkeypatch, engine, run, None, settings, lambda: len(run.events("train")) > 6)
+    assert all(event["drift"]["value"] < 1e-4 for event in run.events("train"))
+    assert not is_int8(run.current)
+    assert "the int8 export strays" in capsys.readouterr().err
 
 
 def test_self_play_that_cannot_start_ends_the_run_with_its_message(engine, tmp_path, monkeypatch):
