@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::json;
 
-use super::flags::RulesFlag;
+use super::flags::{RulesFlag, within};
+use crate::engine::MAX_THREADS;
 use crate::net::planes::PlaneSet;
 use crate::selfplay::data::server::Server;
 use crate::selfplay::data::{GameFile, import};
@@ -29,6 +30,9 @@ enum Action {
         /// Hold one game in this many out of training
         #[arg(long, default_value_t = 0)]
         hold_out: usize,
+        /// Threads that make each batch
+        #[arg(long, default_value_t = 1, value_parser = within(1..=MAX_THREADS))]
+        threads: usize,
     },
     /// Turn a game file, or a table with a game in each row, into a file of training games
     Import { file: PathBuf, out: PathBuf },
@@ -37,8 +41,8 @@ enum Action {
 pub fn run(args: Args) -> Result<()> {
     let rules = args.rules.rules;
     match args.action {
-        Action::Serve { planes, hold_out } => {
-            Server::new(rules, PlaneSet::parse(&planes)?, hold_out)
+        Action::Serve { planes, hold_out, threads } => {
+            Server::new(rules, PlaneSet::parse(&planes)?, hold_out, threads)
                 .serve(stdin().lock(), stdout().lock())
         }
         Action::Import { file, out } => {

@@ -6,7 +6,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::notation::text::excerpt;
-use crate::rules::{Bits, Line, Move, Side};
+use crate::rules::{Bits, Direction, Line, Move, Piece, Side, Square, Symmetry};
 
 /// The `ply` plane reaches 1 after this many plies.
 pub const PLY_SCALE: usize = 400;
@@ -36,6 +36,12 @@ enum Plane {
     CapturesNext,
     Reach(Side),
     Ones,
+    /// The squares, occupied or not, on which such a piece's rays in this direction fall.
+    Rays(Piece, Direction),
+    GoalInOne,
+    GoalInTwo,
+    /// Where a side could arrive and capture.
+    Landings(Side),
 }
 
 /// The planes of `base`, each with the name that leaves it out.
@@ -88,6 +94,13 @@ impl PlaneSet {
                 "cap" => planes.extend([Plane::CapturesNow, Plane::CapturesNext]),
                 "mob" => planes.extend([Side::Attackers, Side::Defenders].map(Plane::Reach)),
                 "ones" => planes.push(Plane::Ones),
+                "rays" => {
+                    for piece in [Piece::Attacker, Piece::Defender, Piece::King] {
+                        planes.extend(Direction::ALL.map(|way| Plane::Rays(piece, way)));
+                    }
+                }
+                "goal12" => planes.extend([Plane::GoalInOne, Plane::GoalInTwo]),
+                "land" => planes.extend([Side::Attackers, Side::Defenders].map(Plane::Landings)),
                 _ if name == "base" || BASE.iter().any(|(omission, _)| *omission == name) => {}
                 _ => bail!("unknown input plane '{}'", excerpt(name)),
             }
@@ -110,6 +123,11 @@ impl PlaneSet {
         let empty = board.empty(position);
         let reach = [Side::Attackers, Side::Defenders].map(|side| board.reach(position, side));
         let king_reach = board.king_reach(position);
+        let captures = [*position, position.passed()]
+            .map(|position| board.captures(&position, reach[position.turn as usize]));
+        // The king does not stand in its own way.
+        let passable = empty | position.king;
+        let goal_in_one = (board.goals & passable).slides(passable);
         let repeating = line.repeating_moves();
         let all_if = |condition: bool| if condition { board.squares } else { B::EMPTY };
         out.words.clear();
@@ -137,17 +155,46 @@ impl PlaneSet {
                     out.ply = line.plies().min(PLY_SCALE) as u16;
                     B::EMPTY
                 }
-                Plane::CapturesNow => {
-                    board.captures(position, reach[position.turn as usize]).victims
-                }
-                Plane::CapturesNext => {
-                    board.captures(&position.passed(), reach[!position.turn as usize]).victims
-                }
+                Plane::CapturesNow => captures[0].victims,
+                Plane::CapturesNext => captures[1].victims,
                 Plane::Reach(side) => reach[side as usize],
                 Plane::Ones => board.squares,
+                Plane::Rays(piece, direction) => {
+                    let pieces = match piece {
+                        Piece::Attacker => position.attackers,
+                        Piece::Defender => position.guards(),
+                        Piece::King => position.king,
+                    };
+                    (pieces | pieces.slide(direction, empty)).step(direction) & board.squares
+                }
+                Plane::GoalInOne => goal_in_one,
+                Plane::GoalInTwo => goal_in_one.slides(passable) & !goal_in_one & !board.goals,
+                Plane::Landings(side) => captures[usize::from(side != position.turn)].arrivals,
             };
             pack(squares, board.size, &mut out.words);
         }
+    }
+
+    /// The planes that the position would have on a turned board.
+    pub fn turn(&self, planes: &Planes, size: usize, symmetry: Symmetry) -> Planes {
+        let length = words_per_plane(size);
+        let places: Vec<usize> =
+            Square::all(size).map(|square| symmetry.square(square, size).index(size)).collect();
+        let mut words = vec![0; planes.words.len()];
+        for (place, set) in planes.words.chunks_exact(length).enumerate() {
+            let place = match self.planes[place] {
+                Plane::Rays(_, way) => place - way as usize + symmetry.direction(way) as usize,
+                _ => place,
+            };
+            for (&(mut word), places) in set.iter().zip(places.chunks(64)) {
+                while word != 0 {
+                    let square = places[word.trailing_zeros() as usize];
+                    words[place * length + square / 64] |= 1 << (square % 64);
+                    word &= word - 1;
+                }
+            }
+        }
+        Planes { words, ply: planes.ply }
     }
 
     /// Writes one position's planes as the floats that a network takes.
@@ -213,7 +260,7 @@ mod tests {
     use super::*;
     use crate::notation::{join, parse_move};
     use crate::rules::testing::{game, placed};
-    use crate::rules::{Game, Rules, Square, with_line};
+    use crate::rules::{Game, Rules, with_line};
 
     fn floats(list: &str, game: &Game) -> Vec<Vec<f32>> {
         let (set, size, mut planes) =
@@ -255,6 +302,17 @@ mod tests {
             squares("king12", &placed("a2 b1 d1 d2 d3 c4 b4 a3", "k5", "b2", Side::Attackers, ""));
         assert_eq!(planes[8], "c1 b2 c2 b3 c3");
         assert_eq!(planes[11..], ["c2 b3", "c1 c3"]);
+    }
+
+    #[test]
+    fn rays_ways_to_a_goal_and_landings() {
+        let game = placed("c1 a3 j1 k2 j11 k10 b11 a10 e4", "c3 e3", "b2", Side::Defenders, "");
+        let planes = squares("rays,goal12,land", &game);
+        assert_eq!(planes[15..19], ["c1 e1 c2 e2", "c4 e4 c5 c6 c7 c8 c9 c10 c11", "a3 b3 c3 d3", "d3 e3 f3 g3 h3 i3 j3 k3"]);
+        assert_eq!([&planes[19], &planes[21]], ["b1", "a2"]);
+        assert_eq!(planes[23], "b1 a2");
+        assert_eq!(planes[24], "b2 c2 d2 e2 f2 g2 h2 i2 j2 b3 b4 b5 b6 b7 b8 b9 b10");
+        assert_eq!(planes[25..], ["e2", ""]);
     }
 
     #[test]

@@ -17,6 +17,7 @@ mod presets;
 mod ruleset;
 mod setup;
 mod shieldwalls;
+mod symmetry;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -35,3 +36,4 @@ pub use ruleset::{
     Access, Escape, KingArms, KingCapture, Referee, Repetition, Rules, Shieldwalls, Victims, Zone,
 };
 pub use setup::Setup;
+pub use symmetry::Symmetry;

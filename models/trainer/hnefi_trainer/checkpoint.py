@@ -11,9 +11,11 @@ import safetensors.torch
 from torch import Tensor
 
 from . import TrainerError
+from .designs import build
 from .model import Design, Network
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had no separable blocks and no hours."""
 SUFFIX = ".safetensors"
 
 
@@ -24,6 +26,9 @@ class Checkpoint:
     samples: int = 0
     """The place in the schedule."""
     steps: int = 0
+    core_hours: float = 0.0
+    """The hours of self-play and training behind it, times the cores that they had."""
+    gpu_hours: float = 0.0
     folded: bool = False
     """The norms hold only the biases of an imported network, and no statistics yet."""
     settings: dict[str, Any] = field(default_factory=dict)
@@ -40,6 +45,8 @@ class Checkpoint:
             "design": asdict(self.network.design),
             "samples": self.samples,
             "steps": self.steps,
+            "core_hours": self.core_hours,
+            "gpu_hours": self.gpu_hours,
             "folded": self.folded,
             "settings": self.settings,
         }
@@ -59,9 +66,11 @@ class Checkpoint:
         if metadata.get("sha256") != _digest(metadata["hnefi"], tensors):
             raise TrainerError(f"{path}: it is damaged: the checksum does not match")
         about = json.loads(metadata["hnefi"])
-        if (version := about.pop("version")) != VERSION:
-            raise TrainerError(f"{path}: it has format {version}, and this release reads {VERSION}")
-        network = Network(Design(**about.pop("design"))).eval()
+        if (version := about.pop("version")) not in range(1, VERSION + 1):
+            raise TrainerError(
+                f"{path}: it has format {version}, and this release reads up to {VERSION}"
+            )
+        network = build(Design(**about.pop("design")))
         network.load_state_dict(under("network/", tensors))
         return Checkpoint(network, training=under("training/", tensors), **about)
 

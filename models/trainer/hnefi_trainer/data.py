@@ -8,13 +8,14 @@ import subprocess
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from . import TrainerError
 
@@ -29,7 +30,13 @@ class Refused(TrainerError):
 class Batch:
     """The arrays of `src/selfplay/data/batch.rs`. A missing target is -1 or NaN."""
 
-    planes: Tensor
+    size: int
+    """The side of the board."""
+    ply_plane: int | None
+    """The one plane that is not in `bits`, if there is any: it is `ply` everywhere."""
+    bits: Tensor
+    """Sample x plane x byte, with a bit for each square."""
+    ply: Tensor
     moves: Tensor
     """Sample x (mover, reply) x legal move: places in the policy output, padded with -1."""
     shares: Tensor
@@ -38,10 +45,36 @@ class Batch:
     ending: Tensor
     plies_left: Tensor
     search_value: Tensor
-    future: Tensor
+    future_bits: Tensor
+
+    @property
+    def planes(self) -> Tensor:
+        """Sample x plane x rank x file, unpacked afresh on the batch's device."""
+        planes = self._unpack(self.bits)
+        if self.ply_plane is not None:
+            planes[:, self.ply_plane] = self.ply[:, None]
+        return planes.unflatten(2, (self.size, self.size))
+
+    @property
+    def future(self) -> Tensor:
+        """Sample x kind of piece x square."""
+        return self._unpack(self.future_bits)
+
+    def _unpack(self, packed: Tensor) -> Tensor:
+        shifts = torch.arange(8, dtype=torch.uint8, device=packed.device)
+        return (packed[..., None] >> shifts & 1).flatten(2)[..., : self.size**2].float()
+
+    def arrays(self) -> dict[str, Tensor]:
+        return {name: array for name, array in vars(self).items() if isinstance(array, Tensor)}
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(**{name: array.to(device) for name, array in vars(self).items()})
+        moved: dict[str, Any] = {name: array.to(device) for name, array in self.arrays().items()}
+        return replace(self, **moved)
+
+    def padded(self, width: int) -> "Batch":
+        """The same samples with room for `width` moves in each list."""
+        room = (0, width - self.moves.shape[2])
+        return replace(self, moves=pad(self.moves, room, value=-1), shares=pad(self.shares, room))
 
 
 def find_engine() -> Path:
@@ -62,11 +95,13 @@ def import_games(engine: Path, rules: str, source: Path, out: Path) -> None:
 class Server(AbstractContextManager["Server"]):
     """A replay window in an engine process."""
 
-    def __init__(self, engine: Path, rules: str, planes: str, *, hold_out: int = 0) -> None:
+    def __init__(
+        self, engine: Path, rules: str, planes: str, *, hold_out: int = 0, threads: int = 1
+    ) -> None:
         options = [f"--rules={rules}", "serve", f"--planes={planes}", f"--hold-out={hold_out}"]
         # In a group of its own, it outlives Ctrl-C for as long as the last export needs it.
         self._process = subprocess.Popen(
-            [str(engine), "train-data", *options],
+            [str(engine), "train-data", *options, f"--threads={threads}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -83,6 +118,7 @@ class Server(AbstractContextManager["Server"]):
         self.rules: str = about["rules"]
         self.size: int = about["size"]
         self.inputs: int = about["inputs"]
+        self._ply_plane: int | None = about["ply_plane"]
 
     def __exit__(self, *_: object) -> None:
         self._process.kill()
@@ -113,7 +149,7 @@ class Server(AbstractContextManager["Server"]):
             if self._replies.readinto(buffer) < len(buffer):  # type: ignore[attr-defined]
                 raise self._stopped()
             arrays[name] = torch.from_numpy(np.frombuffer(buffer, kind).reshape(shape))
-        return Batch(**arrays)
+        return Batch(self.size, self._ply_plane, **arrays)
 
     def batches(self, size: int, seeds: range, quick_weight: float) -> Generator[Batch, None, None]:
         """A batch for each seed, fetched while the one before is in use.

@@ -14,6 +14,7 @@ from .checkpoint import SUFFIX, Checkpoint
 from .data import Batch, Server
 from .files import write_atomically
 from .graph import PLANES, Array, FloatGraph, Int8Graph, Observed
+from .lines import pick
 from .losses import legal_log_policy
 from .model import Network
 from .writer import write, write_probe
@@ -87,8 +88,9 @@ def calibrate(network: Network, planes: Tensor) -> dict[str, Observed]:
 def check(model: bytes, precision: Precision, network: Network, batch: Batch) -> Drift:
     """Raise `Strayed` unless `model` is within the limits of its precision."""
     policy, value, moves_left = run_onnx(model, batch.planes)[:3]
-    truth = network.eval()(batch.planes)
-    wanted, found = (legal_log_policy(p, batch.moves[:, 0]) for p in (truth.policy, policy))
+    truth = network.eval()(batch.planes, batch.moves)
+    moves = batch.moves[:, 0]
+    wanted, found = (legal_log_policy(p, moves) for p in (truth.policy, pick(policy, moves)))
     drift = Drift(
         (wanted.exp() * (wanted - found)).sum(1).mean().abs().item(),
         (truth.value - value[:, 0]).abs().mean().item(),

@@ -14,13 +14,17 @@ from torch import Tensor
 from . import TrainerError
 from .checkpoint import Checkpoint, under
 from .data import Batch, Server
-from .losses import measure
+from .losses import measure, measure_against
+from .model import Network
 from .muon import Muon
 from .origin import unfold_norms
 from .settings import Settings
+from .steps import Captured
 
 _MAX_GRADIENT_NORM = 5.0
 _ADAM_FACTOR = 2.0
+_CHECKED_STEPS = 64
+"""Divergence is sought only this often, since looking makes a GPU wait."""
 _FINAL_RATE = 0.1
 """The share of the learning rate that is left at the end of the cool-down."""
 
@@ -62,26 +66,55 @@ class Stint:
 
 
 class Learner:
-    def __init__(self, start: Checkpoint, settings: Settings, device: torch.device) -> None:
+    """Learns the games' own targets, or else what `teacher` says of their positions."""
+
+    def __init__(
+        self,
+        start: Checkpoint,
+        settings: Settings,
+        device: torch.device,
+        teacher: Network | None = None,
+    ) -> None:
         self.settings, self.device = settings, device
         self.samples, self.steps, self._folded = start.samples, start.steps, start.folded
+        self._hours = (start.core_hours, start.gpu_hours)
         self.rate = 0.0
-        self._bfloat16 = has_bfloat16(device)
+        self._bfloat16, cuda = has_bfloat16(device), device.type == "cuda"
         torch.backends.cudnn.benchmark = True
-        self._average = copy.deepcopy(start.network).to(device).eval()
-        self._average.to(memory_format=torch.channels_last)
+        self._average = self._place(start.network)
         self._network = copy.deepcopy(self._average).train()
-        filters = [layer.conv.weight for layer in self._network.convolutions()]
-        others = [weight for weight in self._network.parameters() if weight.ndim < 4]
+        self._teacher = teacher and self._place(teacher)
+        # A captured step reads these two from the device.
+        self._adam_rate, self._average_share = (torch.zeros((), device=device) for _ in range(2))
+        filters = self._network.filters()
+        others = [w for w in self._network.parameters() if all(w is not f for f in filters)]
         self._muon = Muon(filters)
         groups: list[dict[str, Any]] = [
             {"params": [weight for weight in others if weight.ndim == rank], "weight_decay": decay}
             for rank, decay in ((2, settings.weight_decay), (1, 0.0))
         ]
-        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True, capturable=cuda)
         self._warm = 0
         if start.training:
             self._restore(start.training)
+        for group in self._adam.param_groups:
+            group["lr"] = self._adam_rate
+        self._figures: list[str] = []
+        self._step: Callable[[Batch], Tensor] = self._descend
+        if cuda:
+            for block in (*self._network.tower, *(self._teacher.tower if self._teacher else ())):
+                block.compile(dynamic=False)
+            self._step = Captured(self._descend, device)
+
+    def _place(self, network: Network) -> Network:
+        placed = copy.deepcopy(network).to(self.device).eval()
+        placed.to(memory_format=torch.channels_last)
+        return placed
+
+    def spend(self, seconds: float, cores: int) -> None:
+        """Count some time toward the hours that checkpoints carry."""
+        hours, (core_hours, gpu_hours) = seconds / 3600, self._hours
+        self._hours = core_hours + cores * hours, gpu_hours + hours * (self.device.type == "cuda")
 
     def train(self, server: Server, steps: int, progress: Callable[[], float | None]) -> Stint:
         """Take up to `steps` steps. `progress` is asked before each, and None stops them."""
@@ -91,59 +124,82 @@ class Learner:
             self._network.load_state_dict(self._average.state_dict())
             self._folded = False
         first = (settings.seed << 32) % 2**63 + self.steps
-        sums: Counter[str] = Counter()
+        sums = torch.zeros((), device=self.device)
         seconds = loading = 0.0
         seeds = range(first, first + steps)
         with closing(server.batches(settings.batch, seeds, settings.quick_weight)) as batches:
             while self.steps - before < steps and (done := progress()) is not None:
                 started = time.monotonic()
-                batch = next(batches).to(self.device)
+                batch = next(batches)
                 loading += time.monotonic() - started
-                sums.update(self._step(batch, done))
+                self._advance(done)
+                sums = sums + self._step(batch)
+                if self.steps % _CHECKED_STEPS == 0:
+                    self._check(sums)
                 seconds += time.monotonic() - started
+        self._check(sums)
         taken = self.steps - before
-        losses = {name: total / taken for name, total in sums.items()}
+        losses = dict(zip(self._figures, (sums / taken).tolist(), strict=False)) if taken else {}
         return Stint(taken * settings.batch, losses, seconds, loading)
 
-    def _step(self, batch: Batch, progress: float) -> dict[str, float]:
+    def _check(self, sums: Tensor) -> None:
+        if not sums.isfinite().all():
+            raise TrainerError(f"training diverged by step {self.steps}; lower learning_rate")
+
+    def _advance(self, progress: float) -> None:
+        """Move the schedules on by one step."""
         settings = self.settings
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
-            outputs = self._network(batch.planes)
-        losses = measure(outputs, batch, settings.search_value)
-        self._network.zero_grad()
-        torch.autograd.backward(losses["total"])
-        length = torch.nn.utils.clip_grad_norm_(self._network.parameters(), _MAX_GRADIENT_NORM)
-        if not length.isfinite():
-            raise TrainerError(f"training diverged at step {self.steps}; lower learning_rate")
         self.rate = learning_rate(settings, self.samples, self._warm, progress)
-        for group in self._adam.param_groups:
-            group["lr"] = _ADAM_FACTOR * self.rate
-        self._adam.step()
-        self._muon.step(self.rate, settings.weight_decay)
+        self._adam_rate.fill_(_ADAM_FACTOR * self.rate)
         self.steps += 1
         self.samples += settings.batch
         self._warm += settings.batch
+        # A young network changes too fast for a long average.
+        horizon = min(settings.average_samples, self.samples / 4)
+        self._average_share.fill_(min(1.0, settings.batch / horizon))
+
+    def _measure(self, network: Network, batch: Batch, *, halved: bool) -> dict[str, Tensor]:
+        planes, teacher = batch.planes, self._teacher
+        with torch.autocast(self.device.type, torch.bfloat16, halved, cache_enabled=False):
+            outputs = network(planes, batch.moves)
+            with torch.no_grad():
+                labels = teacher and teacher(planes[:, : teacher.design.inputs], batch.moves)
+        if labels:
+            return measure_against(outputs, labels, batch.moves)
+        return measure(outputs, batch, self.settings.search_value)
+
+    def _descend(self, batch: Batch) -> Tensor:
+        """One step. Return its `_figures`, and then the length of its gradient."""
+        network = self._network
+        network.zero_grad()
+        losses = self._measure(network, batch, halved=self._bfloat16)
+        torch.autograd.backward(losses["total"])
+        length = torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
+        self._adam.step()
+        rate = self._adam_rate * (network.filter_rate / _ADAM_FACTOR)
+        self._muon.step(rate, self.settings.weight_decay)
         self._update_average()
-        return dict(zip(losses, torch.stack(list(losses.values())).tolist(), strict=True))
+        self._figures = list(losses)
+        return torch.stack([*losses.values(), length]).detach()
 
     @torch.no_grad()
     def _update_average(self) -> None:
-        # A young network changes too fast for a long average.
-        horizon = min(self.settings.average_samples, self.samples / 4)
-        share = min(1.0, self.settings.batch / horizon)
         averages, currents = (
             [t for t in (*net.parameters(), *net.buffers()) if t.is_floating_point()]
             for net in (self._average, self._network)
         )
-        torch._foreach_lerp_(averages, currents, share)
+        moves = torch._foreach_sub(currents, averages)
+        torch._foreach_mul_(moves, self._average_share)
+        torch._foreach_add_(averages, moves)
 
     @torch.no_grad()
     def evaluate(self, batches: list[Batch]) -> dict[str, float]:
         """The averaged network's mean losses."""
         sums: Counter[str] = Counter()
-        for batch in (batch.to(self.device) for batch in batches):
-            losses = measure(self._average(batch.planes), batch, self.settings.search_value)
-            sums.update({name: loss.item() for name, loss in losses.items()})
+        with torch.compiler.set_stance("force_eager"):
+            for batch in batches:
+                losses = self._measure(self._average, batch.to(self.device), halved=False)
+                sums.update({name: loss.item() for name, loss in losses.items()})
         return {name: total / len(batches) for name, total in sums.items()}
 
     def checkpoint(self) -> Checkpoint:
@@ -156,6 +212,7 @@ class Learner:
             copy.deepcopy(self._average).cpu(),
             self.samples,
             self.steps,
+            *self._hours,
             self._folded,
             asdict(self.settings),
             {name: tensor.clone() for name, tensor in training.items()},

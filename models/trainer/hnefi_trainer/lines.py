@@ -15,7 +15,7 @@ DIRECTIONS = len(_STEPS)
 
 
 @cache
-def arrivals(size: int) -> Tensor:
+def arrivals(size: int, device: torch.device | None = None) -> Tensor:
     """For each place in the policy, `DIRECTIONS` times its destination plus its direction.
 
     A move off the board is never legal, and gets zero.
@@ -27,13 +27,19 @@ def arrivals(size: int) -> Tensor:
         distance[..., None] + 1
     )
     is_on_board = ((end >= 0) & (end < size)).all(-1)
-    return (is_on_board * (DIRECTIONS * (end[..., 0] * size + end[..., 1]) + direction)).flatten()
+    places = DIRECTIONS * (end[..., 0] * size + end[..., 1]) + direction
+    return (is_on_board * places).flatten().to(device)
+
+
+def pick(policy: Tensor, moves: Tensor) -> Tensor:
+    """From a whole policy, the logits of each sample's list of moves."""
+    return policy.gather(1, moves.clamp(min=0).long())
 
 
 @cache
-def sight_layer(size: int) -> tuple[Tensor, Tensor]:
+def sight_layer(size: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
     """A linear layer from a line's pieces to its pairs of squares: positive if none is between."""
-    piece, a, b = torch.meshgrid(*[torch.arange(size)] * 3, indexing="ij")
+    piece, a, b = torch.meshgrid(*[torch.arange(size, device=device)] * 3, indexing="ij")
     is_between = (a.minimum(b) < piece) & (piece < a.maximum(b))
     return -SIGHT_WEIGHT * is_between.flatten(1), SIGHT_WEIGHT * (a != b)[0].flatten()
 
@@ -41,7 +47,7 @@ def sight_layer(size: int) -> tuple[Tensor, Tensor]:
 def sight(planes: Tensor) -> Tensor:
     """Sample x square x square: `SIGHT_WEIGHT` where the two share a line with nothing between."""
     count, size = len(planes), planes.shape[-1]
-    weight, bias = (tensor.to(planes.device) for tensor in sight_layer(size))
+    weight, bias = sight_layer(size, planes.device)
     pieces = planes[:, :PIECE_PLANES].sum(1)
     products = torch.stack([pieces, pieces.mT]) @ weight
     ranks, files = (products + bias.to(products.dtype)).relu().view(2, count, size, size, size)

@@ -36,12 +36,11 @@ class Muon:
         self.momenta = [torch.zeros_like(torch.stack(group).flatten(2)) for group in self._groups]
 
     @torch.no_grad()
-    def step(self, rate: float, weight_decay: float) -> None:
+    def step(self, rate: Tensor, weight_decay: float) -> None:
         for group, momentum in zip(self._groups, self.momenta, strict=True):
             gradient = torch.stack([w.grad for w in group if w.grad is not None]).flatten(2)
             momentum.lerp_(gradient, 1 - _MOMENTUM)
             updates = orthogonalise(gradient.lerp(momentum, _MOMENTUM))
-            scale = _UPDATE_RMS * max(updates.shape[1:]) ** 0.5
-            for weight, update in zip(group, updates, strict=True):
-                weight.mul_(1 - rate * weight_decay)
-                weight.sub_(update.view(weight.shape), alpha=rate * scale)
+            updates *= rate * (_UPDATE_RMS * max(updates.shape[1:]) ** 0.5)
+            torch._foreach_mul_(group, 1 - rate * weight_decay)
+            torch._foreach_sub_(group, updates.view(-1, *group[0].shape).unbind())

@@ -12,8 +12,10 @@ from torch import Tensor
 from . import TrainerError
 from .checkpoint import Checkpoint
 from .data import Server
+from .designs import build
 from .export import run_onnx
-from .model import ConvNorm, Design, Network
+from .model import SEPARABLE, Design, Network
+from .plain import ConvNorm, PlainNetwork
 from .settings import DESIGN, Settings
 
 _FILTER_LENGTH = 0.6
@@ -25,7 +27,8 @@ def design_of(engine: Path, settings: Settings) -> Design:
     with Server(engine, settings.rules, settings.planes) as server:
         tower = (settings.blocks, settings.channels, settings.block)
         shape = (server.size, server.inputs)
-        return Design(server.rules, settings.planes, *tower, *shape, settings.head)
+        inner = settings.inner or settings.channels if settings.block == SEPARABLE else 0
+        return Design(server.rules, settings.planes, *tower, *shape, settings.head, inner, settings.mix)
 
 
 def begin(
@@ -38,7 +41,7 @@ def begin(
         preset = preset.changed({name: getattr(old.network.design, name) for name in DESIGN})
     settings = preset.changed(changes)
     torch.manual_seed(settings.seed)
-    network = Network(design_of(engine, settings)).eval()
+    network = build(design_of(engine, settings))
     if old is None:
         return Checkpoint(network), settings
     weights, slots = old.network.state_dict(), network.state_dict()
@@ -79,7 +82,7 @@ def _not_a_starter(path: Path) -> TrainerError:
 
 
 @torch.no_grad()
-def _rebuild(model: onnx.ModelProto) -> Network:
+def _rebuild(model: onnx.ModelProto) -> PlainNetwork:
     arrays = {t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in model.graph.initializer}
     nodes = [node for node in model.graph.node if node.op_type in ("Conv", "Gemm")]
     layers = [(arrays[node.input[1]], arrays[node.input[2]]) for node in nodes]
@@ -88,7 +91,7 @@ def _rebuild(model: onnx.ModelProto) -> Network:
     channels, inputs = tower[0][0].shape[:2]
     rules, size = metadata.get("rules", "copenhagen11x11"), len(policy[1]) // 4 + 1
     design = Design(rules, metadata["planes"], len(tower) // 2, channels, "plain", size, inputs)
-    network = Network(design).eval()
+    network = PlainNetwork(design).eval()
     for layer, (weight, bias) in zip(network.convolutions(), tower, strict=True):
         layer.conv.weight.copy_(weight)
         layer.norm.weight.fill_((1 + layer.norm.eps) ** 0.5)
@@ -124,7 +127,7 @@ def unfold_norms(network: Network, planes: Tensor) -> None:
     def record(conv: torch.nn.Module, _: object, output: Tensor) -> None:
         measured[conv] = torch.var_mean(output, (0, 2, 3))
 
-    layers = network.convolutions()
+    layers = [module for module in network.modules() if isinstance(module, ConvNorm)]
     hooks = [layer.conv.register_forward_hook(record) for layer in layers]
     network.eval()(planes)
     for layer, hook in zip(layers, hooks, strict=True):

@@ -7,18 +7,18 @@ from typing import Any
 
 from . import TrainerError
 
-DESIGN = ("rules", "planes", "blocks", "channels", "block", "head")
+DESIGN = ("rules", "planes", "blocks", "channels", "block", "head", "inner", "mix")
 """The settings that define the network, and so cannot change within a run."""
 
 _CHOICES = {
-    "block": ("plain", "se", "pool", "sight"),
+    "block": ("plain", "se", "pool", "sight", "separable"),
     "head": ("origin", "ends"),
     "device": ("auto", "cpu", "cuda"),
 }
 _SHARES = ("full_share", "quick_weight", "search_value", "window_growth", "cooldown")
 _MAY_BE_ZERO = (
     *(name for name in _SHARES if name != "full_share"),
-    *("cores", "parallel", "seed", "weight_decay", "warmup_samples", "rating_share"),
+    *("inner", "cores", "parallel", "seed", "weight_decay", "warmup_samples", "rating_share"),
 )
 _MAX_RATING_SHARE = 0.1
 
@@ -33,6 +33,8 @@ class Settings:
     channels: int = 32
     block: str = "plain"
     head: str = "ends"
+    inner: int = 0
+    mix: str = ""
 
     device: str = "cpu"
     cores: int = 0

@@ -6,7 +6,7 @@ from torch import nn
 
 from . import lines
 from .graph import Array, FloatGraph, array_of
-from .model import Block, ConvNorm, Network
+from .plain import Block, ConvNorm, PlainNetwork
 
 
 def _integers(graph: FloatGraph, *numbers: int) -> str:
@@ -64,7 +64,7 @@ def _block(graph: FloatGraph, block: Block, x: str, size: int, sight: list[str])
     return graph.add(x, branch, relu=True)
 
 
-def _tower(graph: FloatGraph, network: Network) -> str:
+def _tower(graph: FloatGraph, network: PlainNetwork) -> str:
     x = graph.conv(graph.enter("input"), *_folded(network.stem), relu=True)
     size = network.design.size
     sight = _sight(graph, size) if network.design.block == "sight" else []
@@ -75,7 +75,7 @@ def _tower(graph: FloatGraph, network: Network) -> str:
 
 
 @torch.no_grad()
-def write_probe(network: Network) -> tuple[bytes, list[str]]:
+def write_probe(network: PlainNetwork) -> tuple[bytes, list[str]]:
     """A float32 tower whose outputs are all of its tensors, and their names."""
     graph = FloatGraph()
     _tower(graph, network)
@@ -83,7 +83,7 @@ def write_probe(network: Network) -> tuple[bytes, list[str]]:
 
 
 @torch.no_grad()
-def write(network: Network, graph: FloatGraph) -> bytes:
+def write(network: PlainNetwork, graph: FloatGraph) -> bytes:
     """The whole network, in the precision of `graph`."""
 
     def linear(x: str, layer: nn.Linear) -> str:

@@ -7,161 +7,150 @@ use serde_json::{Value, json};
 
 use super::window::Entry;
 use super::{End, Ply, PlyKind};
-use crate::net::planes::{PlaneSet, Planes, policy_index};
-use crate::rules::{Game, Move, Reason, Rules, Square, with_line};
+use crate::net::planes::{PLY_SCALE, PlaneSet, Planes, policy_index, words_per_plane};
+use crate::rules::{Bits, Game, Line, MoveList, Reason, Rules, Symmetry, with_line};
 
 /// How many plies ahead the `future` target looks.
 const FUTURE_PLIES: usize = 12;
 /// The planes of the `future` target: attackers, guards and king.
 const PIECE_PLANES: &str = "base,-stm,-throne,-corners,-edges,-group_bfs,-king_bfs,-rep";
 
-/// One of the eight symmetries of a square board; 0 changes nothing.
-///
-/// It turns finished planes and targets. Turned moves are never replayed, because the shieldwall
-/// rule is not quite symmetric and the game could go differently.
-#[derive(Clone, Copy, Debug)]
-pub struct Symmetry(pub u8);
-
-impl Symmetry {
-    pub const COUNT: u8 = 8;
-
-    pub fn square(self, square: Square, size: usize) -> Square {
-        let flip = |bit: u8, at: u8| match self.0 & bit {
-            0 => usize::from(at),
-            _ => size - 1 - usize::from(at),
-        };
-        let (file, rank) = (flip(1, square.file), flip(2, square.rank));
-        if self.0 & 4 == 0 { Square::new(file, rank) } else { Square::new(rank, file) }
-    }
-
-    fn policy_index(self, mv: Move, size: usize) -> i32 {
-        let turned = Move::new(self.square(mv.from(), size), self.square(mv.to(), size));
-        policy_index(turned.expect("a turned move is straight"), size) as i32
-    }
+/// One position and its targets. A missing target is -1 among integers and NaN among floats.
+pub struct Sample {
+    pub planes: Planes,
+    /// For the mover and for the opponent's reply: each legal move's place in the policy output,
+    /// and its probability. With no target the probabilities are all zero.
+    pub policies: [Vec<(i16, f32)>; 2],
+    /// Win, draw or loss for the mover: 0, 1 or 2.
+    pub result: i32,
+    pub ending: i32,
+    pub plies_left: f32,
+    pub search_value: f32,
+    pub future: Planes,
 }
 
-/// Samples laid end to end. A missing target is -1 among integers and NaN among floats.
-pub struct Batch {
-    rules: Arc<Rules>,
+/// Makes the samples of one rule set for one network.
+pub struct Sampler {
+    fresh: Game,
     inputs: PlaneSet,
     pieces: PlaneSet,
-    pub planes: Vec<f32>,
-    /// Two lists a sample, for the mover and for the opponent's reply: each legal move's place in
-    /// the policy output, and its probability. With no target the probabilities are all zero.
-    pub policies: Vec<Vec<(i32, f32)>>,
-    /// Win, draw or loss for the mover: 0, 1 or 2.
-    pub result: Vec<i32>,
-    pub ending: Vec<i32>,
-    pub plies_left: Vec<f32>,
-    pub search_value: Vec<f32>,
-    pub future: Vec<f32>,
 }
 
-impl Batch {
-    pub fn new(rules: &Arc<Rules>, inputs: &PlaneSet) -> Batch {
-        Batch {
-            rules: rules.clone(),
-            inputs: inputs.clone(),
-            pieces: PlaneSet::parse(PIECE_PLANES).expect("the piece planes exist"),
-            planes: Vec::new(),
-            policies: Vec::new(),
-            result: Vec::new(),
-            ending: Vec::new(),
-            plies_left: Vec::new(),
-            search_value: Vec::new(),
-            future: Vec::new(),
-        }
+impl Sampler {
+    pub fn new(rules: &Arc<Rules>, inputs: PlaneSet) -> Sampler {
+        let pieces = PlaneSet::parse(PIECE_PLANES).expect("the piece planes exist");
+        Sampler { fresh: Game::new(rules.clone()), inputs, pieces }
     }
 
-    /// Adds the position before ply `index` of a game.
-    pub fn push(&mut self, entry: &Entry, index: usize, symmetry: Symmetry) -> Result<()> {
-        let plies = &entry.record.plies;
-        let mut game = Game::from_setup(self.rules.clone(), entry.record.start.clone())?;
-        let advance = |game: &mut Game, to: usize| {
-            let ahead = &plies[game.moves().len()..to.min(plies.len())];
-            ahead.iter().try_for_each(|ply| game.play(ply.mv))
+    pub fn inputs(&self) -> &PlaneSet {
+        &self.inputs
+    }
+
+    /// The position before ply `index` of a game.
+    pub fn sample(&self, entry: &Entry, index: usize, symmetry: Symmetry) -> Result<Sample> {
+        let start = &entry.record.start;
+        let mut line = match start == self.fresh.start() {
+            true => self.fresh.line().clone(),
+            false => Game::from_setup(self.fresh.rules().clone(), start.clone())?.line().clone(),
         };
-        advance(&mut game, index)?;
-        let mover = game.turn();
-        append_planes(&self.inputs, &game, symmetry, &mut self.planes);
-        let own = Some(&plies[index]).filter(|ply| ply.kind != PlyKind::Quick);
-        self.policies.push(policy(&game, own, symmetry));
-        advance(&mut game, index + 1)?;
-        let reply = plies.get(index + 1).filter(|ply| ply.kind != PlyKind::Opening);
-        self.policies.push(policy(&game, reply, symmetry));
-        advance(&mut game, index + FUTURE_PLIES)?;
-        append_planes(&self.pieces, &game, symmetry, &mut self.future);
-
-        self.result.push(match entry.result() {
-            Some(Some(winner)) if winner == mover => 0,
-            Some(None) => 1,
-            Some(Some(_)) => 2,
-            None => -1,
-        });
-        self.ending.push(ending_class(entry));
-        self.plies_left.push(entry.outcome.map_or(f32::NAN, |_| (plies.len() - index) as f32));
-        self.search_value.push(entry.search_values[index]);
-        Ok(())
+        Ok(with_line!(&mut line, |line| self.replay(line, entry, index, symmetry)))
     }
 
-    /// Each array's name, NumPy type and shape, and then all their bytes in that order.
-    pub fn serialise(&self) -> (Value, Vec<u8>) {
-        let (count, size) = (self.result.len(), self.rules.size());
-        let width = self.policies.iter().map(Vec::len).max().unwrap_or(0);
-        let padded = self
-            .policies
-            .iter()
-            .flat_map(|list| list.iter().copied().chain(std::iter::repeat((-1, 0.0))).take(width));
-        let (moves, shares): (Vec<i32>, Vec<f32>) = padded.unzip();
-        let floats =
-            |data: &[f32]| ("<f4", data.iter().map(|x| x.to_le_bytes()).collect::<Vec<_>>());
-        let whole = |data: &[i32]| ("<i4", data.iter().map(|x| x.to_le_bytes()).collect());
-        let arrays = [
-            ("planes", floats(&self.planes), vec![count, self.inputs.count(), size, size]),
-            ("moves", whole(&moves), vec![count, 2, width]),
-            ("shares", floats(&shares), vec![count, 2, width]),
-            ("result", whole(&self.result), vec![count]),
-            ("ending", whole(&self.ending), vec![count]),
-            ("plies_left", floats(&self.plies_left), vec![count]),
-            ("search_value", floats(&self.search_value), vec![count]),
-            ("future", floats(&self.future), vec![count, self.pieces.count(), size, size]),
-        ];
-        let (mut layout, mut bytes) = (Vec::new(), Vec::new());
-        for (name, (kind, data), shape) in arrays {
-            layout.push(json!([name, kind, shape]));
-            bytes.extend_from_slice(data.as_flattened());
+    /// An entry's moves have been checked, so they are simply made.
+    fn replay<B: Bits>(
+        &self,
+        line: &mut Line<B>,
+        entry: &Entry,
+        index: usize,
+        symmetry: Symmetry,
+    ) -> Sample {
+        let plies = &entry.record.plies;
+        let advance = |line: &mut Line<B>, to: usize| {
+            plies[line.depth()..to.min(plies.len())].iter().for_each(|ply| line.push(ply.mv));
+        };
+        let encode = |set: &PlaneSet, line: &Line<B>| {
+            let mut planes = Planes::default();
+            set.encode(line, &mut planes);
+            set.turn(&planes, line.board().size, symmetry)
+        };
+        advance(line, index);
+        let (mover, planes) = (line.position().turn, encode(&self.inputs, line));
+        let own = policy(line, Some(&plies[index]).filter(|p| p.kind != PlyKind::Quick), symmetry);
+        advance(line, index + 1);
+        let reply = plies.get(index + 1).filter(|ply| ply.kind != PlyKind::Opening);
+        let reply = policy(line, reply, symmetry);
+        advance(line, index + FUTURE_PLIES);
+        Sample {
+            planes,
+            policies: [own, reply],
+            result: match entry.result() {
+                Some(Some(winner)) if winner == mover => 0,
+                Some(None) => 1,
+                Some(Some(_)) => 2,
+                None => -1,
+            },
+            ending: ending_class(entry),
+            plies_left: entry.outcome.map_or(f32::NAN, |_| (plies.len() - index) as f32),
+            search_value: entry.search_values[index],
+            future: encode(&self.pieces, line),
         }
+    }
+
+    /// Each array's name, NumPy type and shape, and then all their bytes in that order. Planes stay
+    /// packed, a bit a square.
+    pub fn serialise(&self, samples: &[Sample]) -> (Value, Vec<u8>) {
+        let plane_bytes = 8 * words_per_plane(self.fresh.rules().size());
+        let width = samples.iter().flat_map(|s| &s.policies).map(Vec::len).max().unwrap_or(0);
+        let (mut layout, mut bytes) = (Vec::new(), Vec::new());
+        let mut array = |name, kind, shape: &[usize], write: &dyn Fn(&Sample, &mut Vec<u8>)| {
+            let shape = [&[samples.len()], shape].concat();
+            layout.push(json!([name, kind, shape]));
+            samples.iter().for_each(|sample| write(sample, &mut bytes));
+        };
+        let words = |planes: &Planes, out: &mut Vec<u8>| {
+            out.extend(planes.words.iter().flat_map(|word| word.to_le_bytes()));
+        };
+        array("bits", "u1", &[self.inputs.count(), plane_bytes], &|s, out| words(&s.planes, out));
+        array("ply", "<f4", &[], &|s, out| {
+            out.extend((f32::from(s.planes.ply) / PLY_SCALE as f32).to_le_bytes());
+        });
+        array("moves", "<i2", &[2, width], &|s, out| {
+            for list in &s.policies {
+                out.extend(list.iter().flat_map(|entry| entry.0.to_le_bytes()));
+                out.resize(out.len() + 2 * (width - list.len()), 0xff);
+            }
+        });
+        array("shares", "<f4", &[2, width], &|s, out| {
+            for list in &s.policies {
+                out.extend(list.iter().flat_map(|entry| entry.1.to_le_bytes()));
+                out.resize(out.len() + 4 * (width - list.len()), 0);
+            }
+        });
+        array("result", "<i4", &[], &|s, out| out.extend(s.result.to_le_bytes()));
+        array("ending", "<i4", &[], &|s, out| out.extend(s.ending.to_le_bytes()));
+        array("plies_left", "<f4", &[], &|s, out| out.extend(s.plies_left.to_le_bytes()));
+        array("search_value", "<f4", &[], &|s, out| out.extend(s.search_value.to_le_bytes()));
+        let shape = [self.pieces.count(), plane_bytes];
+        array("future_bits", "u1", &shape, &|s, out| words(&s.future, out));
         (layout.into(), bytes)
     }
 }
 
-fn append_planes(set: &PlaneSet, game: &Game, symmetry: Symmetry, out: &mut Vec<f32>) {
-    let (size, mut packed) = (game.rules().size(), Planes::default());
-    with_line!(game.line(), |line| set.encode(line, &mut packed));
-    let (area, start) = (size * size, out.len());
-    let mut plain = vec![0.0; set.count() * area];
-    set.unpack(&packed, size, &mut plain);
-    out.resize(start + plain.len(), 0.0);
-    let places: Vec<usize> =
-        Square::all(size).map(|square| symmetry.square(square, size).index(size)).collect();
-    for (plane, turned) in plain.chunks(area).zip(out[start..].chunks_mut(area)) {
-        for (&value, &place) in plane.iter().zip(&places) {
-            turned[place] = value;
-        }
-    }
-}
-
 /// The legal moves with the ply's search policy, or failing that with all on the move it played.
-fn policy(game: &Game, target: Option<&Ply>, symmetry: Symmetry) -> Vec<(i32, f32)> {
-    let share = |mv: Move| match target {
-        Some(ply) if ply.kind == PlyKind::Full => {
-            ply.policy.iter().find(|entry| entry.0 == mv).map_or(0.0, |entry| entry.1)
-        }
-        Some(ply) => f32::from(ply.mv == mv),
-        None => 0.0,
+fn policy<B: Bits>(line: &Line<B>, target: Option<&Ply>, symmetry: Symmetry) -> Vec<(i16, f32)> {
+    let (size, mut moves) = (line.board().size, MoveList::new());
+    line.legal_moves(&mut moves);
+    let place = |mv| policy_index(symmetry.mv(mv, size), size) as i16;
+    let mut list: Vec<(i16, f32)> = moves.iter().map(|&mv| (place(mv), 0.0)).collect();
+    let shares = match target {
+        Some(ply) if ply.kind == PlyKind::Full => &ply.policy[..],
+        Some(ply) => &[(ply.mv, 1.0)],
+        None => &[],
     };
-    let size = game.rules().size();
-    game.legal_moves().into_iter().map(|mv| (symmetry.policy_index(mv, size), share(mv))).collect()
+    for &(mv, share) in shares {
+        list[moves.iter().position(|&legal| legal == mv).expect("targets were checked")].1 = share;
+    }
+    list
 }
 
 /// The class that the `ending` head learns. Checkpoints depend on these numbers.

@@ -14,19 +14,19 @@ use rand::{RngExt, SeedableRng};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::batch::{Batch, Symmetry};
+use super::batch::{Sample, Sampler};
 use super::window::{Entry, Summary, Window};
 use super::{End, GameFile, GameRecord, Ply, PlyKind};
 use crate::net::planes::PlaneSet;
 use crate::notation::parse_rules;
-use crate::rules::{Game, Rules};
+use crate::rules::{Game, Rules, Symmetry};
 
 const RANDOM_GAME_PLIES: usize = 120;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Request {
-    /// The rules' full name, the size of the board and the number of planes.
+    /// The rules' full name, the size of the board, the number of planes and the place of `ply`.
     Describe {},
     /// Adds a file of games.
     Add {
@@ -51,7 +51,8 @@ enum Request {
 
 pub struct Server {
     rules: Arc<Rules>,
-    planes: PlaneSet,
+    sampler: Sampler,
+    threads: usize,
     training: Window,
     held_out: Window,
     /// One game in this many is held out of training; none if it is zero.
@@ -60,9 +61,11 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(rules: Rules, planes: PlaneSet, hold_out: usize) -> Server {
+    pub fn new(rules: Rules, planes: PlaneSet, hold_out: usize, threads: usize) -> Server {
         let (training, held_out) = Default::default();
-        Server { rules: Arc::new(rules), planes, training, held_out, hold_out, games_seen: 0 }
+        let rules = Arc::new(rules);
+        let sampler = Sampler::new(&rules, planes);
+        Server { rules, sampler, threads, training, held_out, hold_out, games_seen: 0 }
     }
 
     /// Answers requests until the input ends.
@@ -83,7 +86,8 @@ impl Server {
             Request::Describe {} => json!({
                 "rules": self.rules.name,
                 "size": self.rules.size(),
-                "inputs": self.planes.count(),
+                "inputs": self.sampler.inputs().count(),
+                "ply_plane": self.sampler.inputs().ply_plane(),
             }),
             Request::Add { path } => json!(self.add_file(&path)?),
             Request::Random { games, seed } => {
@@ -98,17 +102,31 @@ impl Server {
             }
             Request::Batch { size, seed, quick_weight, held_out } => {
                 let window = if held_out { &self.held_out } else { &self.training };
-                let mut rng = StdRng::seed_from_u64(seed);
-                let mut batch = Batch::new(&self.rules, &self.planes);
-                for _ in 0..size {
-                    let (entry, ply) = window.draw(quick_weight, &mut rng)?;
-                    batch.push(entry, ply, Symmetry(rng.random_range(0..Symmetry::COUNT)))?;
-                }
-                let (arrays, bytes) = batch.serialise();
+                let samples = self.draw(window, size, seed, quick_weight)?;
+                let (arrays, bytes) = self.sampler.serialise(&samples);
                 return Ok((json!({ "arrays": arrays }), bytes));
             }
         };
         Ok((reply, Vec::new()))
+    }
+
+    /// The same seed gives the same samples, however many threads make them.
+    fn draw(&self, window: &Window, size: usize, seed: u64, weight: f64) -> Result<Vec<Sample>> {
+        let mut rng = StdRng::seed_from_u64(seed);
+        let draw = |_| {
+            Ok((window.draw(weight, &mut rng)?, Symmetry(rng.random_range(0..Symmetry::COUNT))))
+        };
+        let places = (0..size).map(draw).collect::<Result<Vec<_>>>()?;
+        let make = |places: &[((&Entry, usize), Symmetry)]| -> Vec<_> {
+            places.iter().map(|&((entry, ply), turn)| self.sampler.sample(entry, ply, turn)).collect()
+        };
+        std::thread::scope(|scope| {
+            let mut parts = places.chunks(size.div_ceil(self.threads).max(1));
+            let own = parts.next().unwrap_or_default();
+            let others: Vec<_> = parts.map(|part| scope.spawn(move || make(part))).collect();
+            let others = others.into_iter().flat_map(|t| t.join().expect("sampling does not panic"));
+            make(own).into_iter().chain(others).collect()
+        })
     }
 
     fn add_file(&mut self, path: &Path) -> Result<Summary> {

@@ -6,15 +6,15 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 use serde_json::{Value, json};
 
-use super::batch::{Batch, Symmetry};
+use super::batch::{Sample, Sampler};
 use super::server::{Server, random_game};
 use super::window::{Entry, Summary, Window};
 use super::*;
 use crate::net::planes::{PlaneSet, policy_index};
 use crate::notation::{fen, parse_move};
-use crate::rules::{Move, Rules, Side, Square};
+use crate::rules::{Move, Rules, Side, Symmetry};
 
-const PLANES: &str = "base,last2,rep_dst,king12,ply,cap,mob";
+const PLANES: &str = "base,last2,rep_dst,king12,ply,cap,mob,rays,goal12,land";
 
 fn mv(text: &str) -> Move {
     parse_move(text).unwrap()
@@ -111,49 +111,54 @@ fn a_faulty_game_is_never_written() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
-fn batch_of(record: GameRecord, rules: &Arc<Rules>, samples: &[(usize, u8)]) -> Batch {
-    let entry = Entry::new(record, rules).unwrap();
-    let mut batch = Batch::new(rules, &PlaneSet::parse(PLANES).unwrap());
-    for &(ply, symmetry) in samples {
-        batch.push(&entry, ply, Symmetry(symmetry)).unwrap();
-    }
-    batch
+fn sample(record: GameRecord, rules: &Arc<Rules>, ply: usize, symmetry: u8) -> Sample {
+    let sampler = Sampler::new(rules, PlaneSet::parse(PLANES).unwrap());
+    sampler.sample(&Entry::new(record, rules).unwrap(), ply, Symmetry(symmetry)).unwrap()
 }
 
 #[test]
 fn targets_are_seen_from_the_mover() {
-    let batch = batch_of(escape(), &copenhagen(), &[(1, 0), (2, 0), (3, 0)]);
-    assert_eq!(batch.result, [0, 2, 0]);
-    assert_eq!(batch.ending, [2, 2, 2]);
-    assert_eq!(batch.plies_left, [3.0, 2.0, 1.0]);
-    for (found, wanted) in batch.search_value.iter().zip([0.91, -0.9, 1.0]) {
-        assert!((found - wanted).abs() < 1e-6, "{:?}", batch.search_value);
+    let samples = [1, 2, 3].map(|ply| sample(escape(), &copenhagen(), ply, 0));
+    let targets = samples.each_ref().map(|s| (s.result, s.ending, s.plies_left));
+    assert_eq!(targets, [(0, 2, 3.0), (2, 2, 2.0), (0, 2, 1.0)]);
+    for (sample, wanted) in samples.iter().zip([0.91, -0.9, 1.0]) {
+        assert!((sample.search_value - wanted).abs() < 1e-6, "{}", sample.search_value);
     }
-    let share = |list: usize, text| {
-        let place = policy_index(mv(text), 11) as i32;
-        batch.policies[list].iter().find(|entry| entry.0 == place).map(|entry| entry.1)
+    let share = |sample: usize, list: usize, text| {
+        let place = policy_index(mv(text), 11) as i16;
+        samples[sample].policies[list].iter().find(|entry| entry.0 == place).map(|entry| entry.1)
     };
-    assert_eq!([share(0, "c3-a3"), share(0, "c3-c4")], [Some(0.5), Some(0.0)]);
-    assert_eq!(share(1, "h8-h7"), Some(1.0), "a quick search's move is a target as a reply");
-    assert_eq!(share(2, "h8-h7"), Some(0.0), "but not as the policy");
-    assert!(batch.policies[5].is_empty());
-    assert_eq!(batch.future[2 * 121], 1.0, "the king ends on a1");
+    assert_eq!([share(0, 0, "c3-a3"), share(0, 0, "c3-c4")], [Some(0.5), Some(0.0)]);
+    assert_eq!(share(0, 1, "h8-h7"), Some(1.0), "a quick search's move is a target as a reply");
+    assert_eq!(share(1, 0, "h8-h7"), Some(0.0), "but not as the policy");
+    assert!(samples[2].policies[1].is_empty());
+    assert_eq!(samples[0].future.words[4..], [1, 0], "the king ends on a1");
 }
 
 #[test]
 fn games_that_did_not_finish_lack_the_targets_that_need_an_end() {
     let recorded = End::Recorded(Some(Side::Defenders));
     for (end, result, ending) in [(End::Cut, 1, 7), (recorded, 2, -1), (End::Unknown, -1, -1)] {
-        let batch = batch_of(unfinished(end), &copenhagen(), &[(0, 0)]);
-        assert_eq!((batch.result[0], batch.ending[0]), (result, ending));
-        assert!(batch.plies_left[0].is_nan() && batch.search_value[0].is_nan());
+        let sample = sample(unfinished(end), &copenhagen(), 0, 0);
+        assert_eq!((sample.result, sample.ending), (result, ending));
+        assert!(sample.plies_left.is_nan() && sample.search_value.is_nan());
     }
 }
 
 #[test]
-fn the_eight_symmetries_differ() {
-    let images = (0..Symmetry::COUNT).map(|n| Symmetry(n).square(Square::new(0, 1), 11));
-    assert_eq!(images.collect::<std::collections::HashSet<_>>().len(), 8);
+fn a_batch_is_the_same_on_any_number_of_threads() {
+    let requests = [
+        json!({ "random": { "games": 4, "seed": 1 } }),
+        json!({ "batch": { "size": 50, "seed": 2, "quick_weight": 1, "held_out": false } }),
+    ];
+    let input = requests.map(|request| format!("{request}\n")).concat();
+    let [one, three] = [1, 3].map(|threads| {
+        let (planes, mut output) = (PlaneSet::parse(PLANES).unwrap(), Vec::new());
+        let mut server = Server::new(Rules::copenhagen(), planes, 0, threads);
+        server.serve(input.as_bytes(), &mut output).unwrap();
+        output
+    });
+    assert!(one.len() > 50 * 40 * 16 && one == three);
 }
 
 proptest! {
@@ -166,13 +171,12 @@ proptest! {
         let game = random_game(&rules, &mut StdRng::seed_from_u64(seed));
         let (mut turned, ply) = (game.clone(), at % game.plies.len());
         for ply in &mut turned.plies {
-            let [from, to] = [ply.mv.from(), ply.mv.to()].map(|end| Symmetry(n).square(end, 9));
-            ply.mv = Move::new(from, to).unwrap();
+            ply.mv = Symmetry(n).mv(ply.mv, 9);
         }
         let [found, wanted] = [(game, n), (turned, 0)].map(|(record, symmetry)| {
-            let mut batch = batch_of(record, &rules, &[(ply, symmetry)]);
-            batch.policies.iter_mut().for_each(|list| list.sort_by_key(|entry| entry.0));
-            (batch.planes, batch.policies, batch.future)
+            let mut sample = sample(record, &rules, ply, symmetry);
+            sample.policies.iter_mut().for_each(|list| list.sort_by_key(|entry| entry.0));
+            (sample.planes, sample.policies, sample.future)
         });
         prop_assert!(found == wanted);
     }
@@ -204,14 +208,14 @@ fn the_server_refuses_a_bad_request_and_carries_on() {
         json!({ "describe": {} }),
     ];
     let (input, mut output) = (requests.map(|request| format!("{request}\n")).concat(), Vec::new());
-    let mut server = Server::new(Rules::named("tablut").unwrap(), PlaneSet::parse("").unwrap(), 0);
+    let mut server = Server::new(Rules::named("tablut").unwrap(), PlaneSet::parse("").unwrap(), 0, 1);
     server.serve(input.as_bytes(), &mut output).unwrap();
     let replies = serde_json::Deserializer::from_slice(&output).into_iter();
     let replies: Vec<Value> = replies.map(Result::unwrap).collect();
     let error = |index: usize| replies[index]["error"].as_str().unwrap();
     assert!(error(0).contains("version-1.games: its games are of copenhagen11x11, not tablut9x9"));
     assert!(error(1).contains("no positions") && error(2).contains("nonsense"));
-    assert_eq!(replies[3], json!({ "rules": "tablut9x9", "size": 9, "inputs": 11 }));
+    assert_eq!(replies[3], json!({ "rules": "tablut9x9", "size": 9, "inputs": 11, "ply_plane": null }));
 }
 
 fn imported(name: &str, text: &str) -> anyhow::Result<import::Imported> {

@@ -1,7 +1,6 @@
 //! The replay window: the newest games, and the choice of positions from them.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -74,7 +73,7 @@ pub struct Summary {
 }
 
 /// A game, and the ply that is about to be played in it.
-type Place = (Rc<Entry>, usize);
+type Place = (Arc<Entry>, usize);
 
 /// Positions in order of arrival. A game is freed with the last of its positions.
 #[derive(Default)]
@@ -88,7 +87,7 @@ pub struct Window {
 impl Window {
     /// Adds a game, and counts it in `summary`.
     pub fn push(&mut self, entry: Entry, summary: &mut Summary) {
-        let (entry, before) = (Rc::new(entry), self.positions());
+        let (entry, before) = (Arc::new(entry), self.positions());
         for (index, ply) in entry.record.plies.iter().enumerate() {
             match ply.kind {
                 PlyKind::Opening => {}

@@ -1,0 +1,166 @@
+"""The fast network: 1x1 convolutions round a depthwise one, trained as the engine's kernels run it.
+
+It has no norms, and none of its weights depends on the size of the board. Tensors are
+sample x rank x file x channel.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from . import lines
+from .model import ENDINGS, Design, Network, Outputs, zeroed
+
+INPUT_STEPS = 32
+"""A `Dense` layer's input is a whole number of steps from 0 to 127, with this many in 1."""
+WEIGHT_STEPS = 128
+"""Its weights are from -127 to 127 steps, with this many in 1."""
+INPUT_TOP, WEIGHT_TOP = 127 / INPUT_STEPS, 127 / WEIGHT_STEPS
+HIDDEN_TOP = 8.0
+"""Where a layer's sums fill sixteen bits."""
+MOVE_CHANNELS = 8
+"""A move's logit is the product of two vectors of this length, one from each of its ends."""
+PAIR_CHANNELS = 2 * lines.DIRECTIONS * MOVE_CHANNELS
+VALUE_CHANNELS = 64
+
+
+def _rounded(x: Tensor, steps: int) -> Tensor:
+    """Gradients pass as if nothing had been rounded."""
+    return x + (torch.round(x * steps) / steps - x).detach()
+
+
+class Dense(nn.Linear):
+    """A clipped ReLU, then a 1x1 convolution in eight bits.
+
+    Its weights are always rounded. Its input is rounded in training, as it is in the kernels.
+    """
+
+    def __init__(self, inputs: int, outputs: int, gain: float = 1.0) -> None:
+        super().__init__(inputs, outputs)
+        nn.init.normal_(self.weight, std=gain * inputs**-0.5)
+        nn.init.zeros_(self.bias)
+
+    def rounded_weight(self) -> Tensor:
+        return _rounded(self.weight.clamp(-WEIGHT_TOP, WEIGHT_TOP), WEIGHT_STEPS)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.float().clamp(0, INPUT_TOP)
+        x = _rounded(x, INPUT_STEPS) if self.training else x
+        return functional.linear(x, self.rounded_weight(), self.bias)
+
+
+class Block(nn.Module):
+    def __init__(self, channels: int, inner: int, mix: str) -> None:
+        super().__init__()
+        self.mix = mix.split(",")
+        self.expand = Dense(channels, inner, 2**0.5)
+        self.window = nn.Parameter(torch.randn(inner, 9) / 3)
+        self.bias = nn.Parameter(torch.zeros(inner))
+        self.project = Dense(inner, channels, 0)
+        shapes = {"means": 1, "sight": 2, "nearest": 4, "distance": 42}
+        self.taps = nn.ParameterDict(
+            {k: torch.randn(n, inner) * 0.3 / n**0.5 for k, n in shapes.items() if k in self.mix}
+        )
+        counts = {"lines": 2, "peaks": 2, "pool": 1}
+        self.across = nn.ModuleDict(
+            {
+                f"{k}{n}": Dense(inner, inner, 0.3)
+                for k, count in counts.items()
+                for n in range(count * (k in self.mix))
+            }
+        )
+
+    def forward(self, x: Tensor, sight: Tensor, nearest: Tensor) -> Tensor:
+        h = self.expand(x).clamp(0, HIDDEN_TOP)
+        window, size = self.window.view(-1, 1, 3, 3), x.shape[1]
+        y = functional.conv2d(h.permute(0, 3, 1, 2), window, padding=1, groups=len(window))
+        y = y.permute(0, 2, 3, 1) + self.bias
+        if "means" in self.mix:
+            y = y + self.taps["means"] * (h.mean(1, keepdim=True) + h.mean(2, keepdim=True))
+        for n in range(2):
+            if "lines" in self.mix:
+                y = y + self.across[f"lines{n}"](2 * h.mean(1 + n, keepdim=True))
+            if "peaks" in self.mix:
+                y = y + self.across[f"peaks{n}"](h.amax(1 + n, keepdim=True))
+            along, z = h.transpose(1, 2) if n else h, None
+            if "sight" in self.mix:
+                z = self.taps["sight"][n] * (sight[n] @ along)
+            if "nearest" in self.mix:
+                both = (nearest[n] @ along).unflatten(2, (2, size))
+                taps = self.taps["nearest"]
+                z = taps[2 * n] * both[:, :, 0] + taps[2 * n + 1] * both[:, :, 1]
+            if "distance" in self.mix:
+                taps = self.taps["distance"][21 * n : 21 * n + 21]
+                table = torch.stack([taps[10 - f : 10 - f + size] for f in range(size)])
+                z = torch.einsum("brjc,fjc->brfc", along, table)
+            if z is not None:
+                y = y + (z.transpose(1, 2) if n else z)
+        if "pool" in self.mix:
+            y = y + self.across["pool0"](2 * h.mean((1, 2), keepdim=True))
+        branch: Tensor = self.project(y)
+        return x + branch
+
+
+class SeparableNetwork(Network):
+    filter_rate = 4.0
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.design = design
+        channels = design.channels
+        self.stem = nn.Linear(design.inputs, channels)
+        nn.init.normal_(self.stem.weight, std=0.25)
+        nn.init.constant_(self.stem.bias, 0.3)
+        self.tower = nn.ModuleList(
+            Block(channels, design.inner, design.mix) for _ in range(design.blocks)
+        )
+        self.policy = Dense(channels, PAIR_CHANNELS, 0.5)
+        self.value_squares = Dense(channels, VALUE_CHANNELS)
+        self.value_hidden = nn.Linear(2 * VALUE_CHANNELS, VALUE_CHANNELS)
+        self.wdl = nn.Linear(VALUE_CHANNELS, 3)
+        self.moves_left = nn.Linear(VALUE_CHANNELS, 1)
+        # The next four heads only shape training, and are left out of exports.
+        self.reply = Dense(channels, PAIR_CHANNELS, 0.5)
+        self.ending = zeroed(VALUE_CHANNELS, ENDINGS)
+        self.search_value = zeroed(VALUE_CHANNELS, 1)
+        self.future = Dense(channels, lines.PIECE_PLANES, 0)
+        nn.init.constant_(self.future.bias, -2.5)
+
+    def forward(self, planes: Tensor, moves: Tensor | None = None) -> Outputs:
+        x = self.stem(planes.permute(0, 2, 3, 1)).float()
+        size = planes.shape[-1]
+        weight, bias = lines.sight_layer(size, planes.device)
+        pieces = planes[:, :3].sum(1)
+        both = torch.stack([pieces, pieces.mT])
+        sight = (both @ weight + bias).relu().unflatten(-1, (size, size)).to(torch.bfloat16 if planes.is_cuda else torch.float32)
+        seen = 4 * sight * both[..., None, :].to(sight.dtype)
+        nearest = torch.cat([seen.tril(), seen.triu()], -2)
+        for block in self.tower:
+            x = block(x, sight, nearest)
+        squares = x.flatten(1, 2)
+        features = self.value_squares(squares).clamp(0, HIDDEN_TOP)
+        pooled = torch.cat([features.mean(1), features.amax(1)], 1)
+        policy, reply = (
+            _logits(head(squares), size, None if moves is None else moves[:, n])
+            for n, head in enumerate((self.policy, self.reply))
+        )
+        return self.conclude(policy, reply, pooled, self.future(squares))
+
+    def filters(self) -> list[Tensor]:
+        tower = (layer for layer in self.tower.modules() if isinstance(layer, Dense))
+        heads = (self.policy, self.reply, self.value_squares)
+        return [layer.weight for layer in (self.stem, *tower, *heads)]
+
+
+def _logits(pairs: Tensor, size: int, moves: Tensor | None) -> Tensor:
+    """Each square has a vector for leaving it in each direction, and then one for arriving."""
+    arrivals = lines.arrivals(size, pairs.device)
+    if moves is None:
+        moves = torch.arange(len(arrivals), device=pairs.device).expand(len(pairs), -1)
+    moves = moves.clamp(min=0).long()
+    ends = pairs.float().unflatten(2, (2, -1, MOVE_CHANNELS)).unbind(2)
+    leaving, arriving = (
+        end.flatten(1, 2).gather(1, places[..., None].expand(-1, -1, MOVE_CHANNELS))
+        for end, places in zip(ends, (moves // (size - 1), arrivals[moves]), strict=True)
+    )
+    return (leaving * arriving).sum(2)
