@@ -12,11 +12,9 @@ install_environment = test -e "$1/complete" || { \
 	echo "Installing $2 in $1" && $(PYTHON) -m venv "$1" && \
 	"$1/bin/pip" install --quiet --no-compile -r $2 && touch "$1/complete"; }
 
-.PHONY: run build runtime test lint engine-test fairness dist
+.PHONY: run build runtime test lint engine-test neon-test fairness dist
 
-# Without ONNX Runtime the engine is slower, but it plays.
 run: build
-	@$(HNEFI) setup </dev/null || true
 	@$(HNEFI) $(ARGS)
 
 build:
@@ -25,15 +23,19 @@ build:
 runtime: build
 	@$(HNEFI) setup
 
-test: lint engine-test page-test trainer-test
+test: lint engine-test neon-test page-test trainer-test
 
 lint:
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
-	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 engine-test: runtime
 	cargo test --locked
+
+# The kernels' tests on an emulated Arm processor.
+neon-test:
+	@tests/neon
 
 fairness: build trainer-env
 	@$(TRAINER_PYTHON) studies/fairness.py $(HNEFI)

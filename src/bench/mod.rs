@@ -1,14 +1,18 @@
 //! Measurements of speed, and the signature that tells whether the search has changed.
 
+pub mod device;
 mod positions;
 
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 pub use positions::{own_positions, read_positions};
 
-use crate::net::{Network, Query, StandIn, check};
+use crate::net::native::{InstructionSet, Native, Weights};
+use crate::net::{Embedded, Model, Network, Precision, Query, StandIn, check};
 use crate::rules::{Game, with_line};
 use crate::search::{Limits, Params, Searcher, Stats, Unobserved};
 
@@ -38,8 +42,8 @@ pub fn searcher(network: Network) -> Searcher {
     Searcher::new(network, MEMORY_BYTES)
 }
 
-pub fn stand_in_searcher(size: usize) -> Searcher {
-    searcher(StandIn::network(size, STAND_IN_BATCH, 1))
+pub fn stand_in_searcher(size: usize, threads: usize) -> Searcher {
+    searcher(Network::stand_in(size, StandIn::evaluators(size, STAND_IN_BATCH, threads)))
 }
 
 /// One search from an empty tree and cache.
@@ -52,24 +56,39 @@ pub fn for_time(time: Duration) -> Limits {
     Limits { deadline: Some(Instant::now() + time), ..Limits::default() }
 }
 
-/// The network with no search, in its largest batches.
+/// The network with no search, in its largest batches. On another size of board than the games',
+/// it gets random positions.
 pub fn bare_rate(network: &mut Network, games: &[Game], time: Duration) -> Result<f64> {
     let query = |game: &Game| with_line!(game.line(), |line| Query::new(&network.planes, line));
-    let queries: Vec<Query> = games.iter().map(query).collect();
+    let queries: Vec<Query> = match network.check_fits(games[0].rules()) {
+        Ok(()) => games.iter().map(query).collect(),
+        Err(_) => check::sample_queries(&network.planes, network.size, games.len()),
+    };
     check::rate(&mut *network.evaluators[0], &queries, time)
+}
+
+/// The bare network's rate on each instruction set; nothing unless our kernels know it.
+pub fn kernel_rates(file: Option<&Path>, time: Duration) -> Vec<(String, Result<f64>)> {
+    let model = file.map_or_else(|| Ok(Embedded::copenhagen().model(Precision::Int8)), Model::read);
+    let Ok((weights, model)) = model.and_then(|it| Ok((Arc::new(Weights::read(&it)?), it))) else {
+        return Vec::new();
+    };
+    let queries = check::sample_queries(&model.planes, model.size, 16);
+    let rate = |set| check::rate(&mut Native::new(&weights, set), &queries, time);
+    InstructionSet::available().into_iter().map(|set| (set.to_string(), rate(set))).collect()
 }
 
 /// The tree's bytes for each simulation, with the stand-in.
 pub fn bytes_per_simulation(game: &Game) -> Result<f64> {
     let limits = Limits { nodes: Some(20_000), ..Limits::default() };
-    let stats = search(&mut stand_in_searcher(game.rules().size()), game, limits)?;
+    let stats = search(&mut stand_in_searcher(game.rules().size(), 1), game, limits)?;
     Ok(stats.tree_bytes as f64 / stats.nodes.max(1) as f64)
 }
 
 /// The evaluations that fixed searches with the stand-in need. It changes when play does.
 pub fn signature() -> Result<u64> {
     let games = own_positions();
-    let mut searcher = stand_in_searcher(games[0].rules().size());
+    let mut searcher = stand_in_searcher(games[0].rules().size(), 1);
     let limits = Limits { nodes: Some(5_000), ..Limits::default() };
     games.iter().map(|game| Ok(search(&mut searcher, game, limits)?.evaluations)).sum()
 }

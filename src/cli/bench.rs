@@ -19,6 +19,10 @@ enum Part {
     Search,
     /// The search with a network that costs nothing, and its memory
     Standin,
+    /// Play and self-play on two threads, feeding a simulated GPU
+    Device,
+    /// Each instruction set of our own kernels, if they know the network
+    Kernels,
     /// The rules
     Perft,
     /// A count that changes only when play does
@@ -44,14 +48,14 @@ pub struct Args {
 }
 
 struct Figure {
-    key: &'static str,
-    label: &'static str,
+    key: String,
+    label: String,
     value: f64,
     decimals: usize,
 }
 
-fn figure(key: &'static str, label: &'static str, value: f64, decimals: usize) -> Figure {
-    Figure { key, label, value, decimals }
+fn figure(key: &str, label: &str, value: f64, decimals: usize) -> Figure {
+    Figure { key: key.into(), label: label.into(), value, decimals }
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -64,7 +68,6 @@ pub fn run(args: Args) -> Result<()> {
     let (mut figures, mut names) = (Vec::new(), Vec::new());
     if wants(Part::Network) || wants(Part::Search) {
         let mut network = Network::load(&args.network.options(1), games[0].rules())?;
-        network.check_fits(games[0].rules())?;
         names = vec![("net", network.name.clone()), ("device", network.device.clone())];
         if wants(Part::Search) {
             figures.extend(real_search(&args.network, network, &games, time)?);
@@ -73,16 +76,36 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     if wants(Part::Standin) {
-        let (mut searcher, mut tally) =
-            (bench::stand_in_searcher(games[0].rules().size()), Tally::default());
+        let size = games[0].rules().size();
+        let mut searches = [1, 2].map(|n| (bench::stand_in_searcher(size, n), Tally::default()));
         let mut bytes = 0.0;
         for game in &games {
-            let stats = bench::search(&mut searcher, game, for_time(time))?;
-            tally.add(stats.nodes as f64, stats.elapsed);
+            for (searcher, tally) in &mut searches {
+                let stats = bench::search(searcher, game, for_time(time))?;
+                tally.add(stats.nodes as f64, stats.elapsed);
+            }
             bytes += bench::bytes_per_simulation(game)? / games.len() as f64;
         }
-        figures.push(figure("standin", "stand-in network, simulations/s", tally.rate(), 0));
+        let [one, two] = searches.map(|(_, tally)| tally.rate());
+        figures.push(figure("standin", "stand-in network, simulations/s", one, 0));
+        figures.push(figure("standin_ratio", "  two threads as a multiple of one", two / one, 3));
         figures.push(figure("bytes", "tree, bytes a simulation", bytes, 0));
+    }
+    if wants(Part::Device) {
+        let play = bench::device::in_play(&games, time)?;
+        let own = bench::device::in_self_play(games[0].restarted(), 16 * time)?;
+        figures.extend([
+            figure("device", "simulated GPU in play, positions/s", play.rate, 0),
+            figure("device_padding", "  share of padding", play.padding, 3),
+            figure("device_selfplay", "simulated GPU in self-play, positions/s", own.rate, 0),
+            figure("device_selfplay_padding", "  share of padding", own.padding, 3),
+        ]);
+    }
+    if wants(Part::Kernels) {
+        let file = args.network.options(1).file;
+        for (name, rate) in bench::kernel_rates(file.as_deref(), 2 * time) {
+            figures.push(figure(&name, &format!("kernels on {name}, evaluations/s"), rate?, 0));
+        }
     }
     if wants(Part::Perft) {
         let mut tally = Tally::default();
@@ -99,7 +122,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut out = std::io::stdout();
     if args.json {
         let names = names.into_iter().map(|(key, name)| (key.into(), name.into()));
-        let numbers = figures.iter().map(|figure| (figure.key.into(), figure.value.into()));
+        let numbers = figures.iter().map(|figure| (figure.key.clone(), figure.value.into()));
         writeln!(out, "{}", serde_json::Value::Object(names.chain(numbers).collect()))?;
     } else {
         names.iter().try_for_each(|(key, name)| writeln!(out, "{key}: {name}"))?;

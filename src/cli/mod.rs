@@ -33,7 +33,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Install ONNX Runtime, which makes the engine several times faster
+    /// Install ONNX Runtime, for a GPU or for networks that our own kernels do not know
     Setup(setup::Args),
     /// Say what was found and why, and check and time every backend
     Doctor(doctor::Args),

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 
 use super::flags::{NetworkFlags, RulesFlag, ThreadsFlag, within};
-use crate::net::NetworkOptions;
+use crate::net::{Network, NetworkOptions};
 use crate::rules::{Game, MAX_PLIES, Rules};
 use crate::selfplay::data::GameFile;
 use crate::selfplay::{self, Plan, Settings};
@@ -99,7 +99,8 @@ pub fn run(args: Args) -> Result<()> {
             STOP.store(true, Ordering::Relaxed);
         });
     }
-    selfplay::run(&plan, &STOP, |batch| {
+    let load = || Network::load(&plan.network, plan.fresh.rules());
+    selfplay::run(&plan, load, &STOP, |batch| {
         // The games are on disk, and matter more than whether anyone is listening.
         if let Ok(line) = serde_json::to_string(batch) {
             let _ = writeln!(std::io::stdout(), "{line}");

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::net::onnxruntime::install::{Flavour, install};
-use crate::net::onnxruntime::{Card, Library};
+use crate::net::onnxruntime::install::install;
+use crate::net::onnxruntime::{Card, Flavour, Library};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -89,10 +89,10 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::net::{Answer, StandIn, check};
+    use crate::net::{Answer, Network, StandIn, check};
 
     fn answered(count: usize) -> Vec<Query> {
-        let mut network = StandIn::network(11, count, 1);
+        let mut network = Network::stand_in(11, StandIn::evaluators(11, count, 1));
         let mut queries = check::sample_queries(&network.planes, 11, count);
         network.evaluators[0].evaluate(&mut queries).unwrap();
         queries

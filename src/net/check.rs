@@ -83,14 +83,21 @@ impl Difference {
     }
 }
 
-/// Evaluations a second in full batches, over at least one batch and about `duration`.
+/// Evaluations a second in full batches, with as many under way as the evaluator likes, over about
+/// `duration`.
 pub fn rate(evaluator: &mut dyn Evaluator, queries: &[Query], duration: Duration) -> Result<f64> {
-    let mut batch: Vec<Query> =
-        queries.iter().cycle().take(evaluator.batch_size()).cloned().collect();
-    let (start, mut done) = (Instant::now(), 0);
-    while done == 0 || start.elapsed() < duration {
-        evaluator.evaluate(&mut batch)?;
-        done += batch.len();
+    let (size, depth) = (evaluator.batch_size(), evaluator.depth());
+    let count = queries.len().div_ceil(size).max(depth);
+    let mut all: Vec<Query> = queries.iter().cycle().take(count * size).cloned().collect();
+    let (start, mut submitted, mut collected) = (Instant::now(), 0, 0);
+    while submitted == 0 || collected < submitted || start.elapsed() < duration {
+        if submitted == 0 || submitted - collected < depth && start.elapsed() < duration {
+            evaluator.submit(&mut all[submitted % count * size..][..size])?;
+            submitted += 1;
+        } else if collected < submitted {
+            evaluator.collect(&mut all[collected % count * size..][..size])?;
+            collected += 1;
+        }
     }
-    Ok(done as f64 / start.elapsed().as_secs_f64())
+    Ok((collected * size) as f64 / start.elapsed().as_secs_f64())
 }

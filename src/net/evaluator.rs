@@ -1,11 +1,8 @@
 //! The door between the search and a network.
 
-use std::sync::Arc;
+use anyhow::Result;
 
-use anyhow::{Result, ensure};
-
-use super::Model;
-use super::planes::{PlaneSet, Planes, policy_index, policy_size};
+use super::planes::{PlaneSet, Planes, policy_index};
 use crate::rules::{Bits, Line, MoveList};
 
 /// What the network's `moves_left` output is multiplied by to give plies.
@@ -42,22 +39,27 @@ impl Query {
 
     /// Takes the answer from one position's raw outputs.
     pub(super) fn read(&mut self, size: usize, policy: &[f32], value: f32, moves_left: f32) {
-        let answer = &mut self.answer;
-        answer.logits.clear();
-        answer.logits.extend(self.moves.iter().map(|&mv| policy[policy_index(mv, size)]));
-        let are_finite = answer.logits.iter().fold(true, |all, logit| all & logit.is_finite());
-        answer.broken = !(are_finite && value.is_finite() && moves_left.is_finite());
-        if answer.broken {
-            answer.logits.fill(0.0);
-            (answer.value, answer.moves_left) = (0.0, 0.0);
-        } else {
-            answer.value = value.clamp(-1.0, 1.0);
-            answer.moves_left = (moves_left * MOVES_LEFT_SCALE).clamp(0.0, 1e4);
-        }
+        self.answer.logits.clear();
+        self.answer.logits.extend(self.moves.iter().map(|&mv| policy[policy_index(mv, size)]));
+        self.answer.conclude(value, moves_left);
     }
 }
 
 impl Answer {
+    /// Takes the other raw outputs, once the logits are in place.
+    #[inline]
+    pub(super) fn conclude(&mut self, value: f32, moves_left: f32) {
+        let are_finite = self.logits.iter().fold(true, |all, logit| all & logit.is_finite());
+        self.broken = !(are_finite && value.is_finite() && moves_left.is_finite());
+        if self.broken {
+            self.logits.fill(0.0);
+            (self.value, self.moves_left) = (0.0, 0.0);
+        } else {
+            self.value = value.clamp(-1.0, 1.0);
+            self.moves_left = (moves_left * MOVES_LEFT_SCALE).clamp(0.0, 1e4);
+        }
+    }
+
     /// The softmax of the logits at a temperature.
     pub fn priors(&self, temperature: f32) -> smallvec::SmallVec<[f32; 256]> {
         let top =
@@ -85,75 +87,28 @@ fn exp2_of_negative(power: f32) -> f32 {
 }
 
 /// Answers queries. Each search thread has one of its own.
+///
+/// A search hands a batch over with `submit`, goes on gathering, and calls `collect` later. A CPU
+/// simply answers at once, so it needs only `evaluate`.
 pub trait Evaluator: Send {
-    /// The most queries that one call may hold.
+    /// The size of batch that suits it, and the most that `evaluate` may be given.
     fn batch_size(&self) -> usize;
 
+    /// Answers a batch before it returns. None may be out.
     fn evaluate(&mut self, queries: &mut [Query]) -> Result<()>;
-}
 
-/// A network prepared for batches of one size.
-pub(super) trait Runtime: Send {
-    fn batch_size(&self) -> usize;
-
-    /// The input of the whole batch. Rows that are not written keep their last contents.
-    fn input(&mut self) -> &mut [f32];
-
-    /// Runs the batch and gives the policy, the value and, if there is one, the moves left.
-    fn run(&mut self) -> Result<Vec<&[f32]>>;
-}
-
-/// Pads each batch to the next of a few fixed sizes: a GPU plans its work afresh whenever the
-/// shape changes.
-pub(super) struct Padded<R> {
-    model: Arc<Model>,
-    /// In order of size.
-    runtimes: Vec<R>,
-}
-
-impl<R: Runtime> Padded<R> {
-    /// Prepares every size and runs it, so that no search pays for a first run.
-    pub fn new(
-        model: &Arc<Model>,
-        sizes: &[usize],
-        new: impl Fn(usize) -> Result<R>,
-    ) -> Result<Self> {
-        let mut runtimes = sizes.iter().map(|&size| new(size)).collect::<Result<Vec<R>>>()?;
-        for runtime in &mut runtimes {
-            let batch = runtime.batch_size();
-            let widths = [policy_size(model.size), 1, 1];
-            for (place, (output, width)) in runtime.run()?.iter().zip(widths).enumerate() {
-                let got = output.len();
-                ensure!(
-                    got == batch * width,
-                    "output {place} has {got} numbers, not {batch}x{width}"
-                );
-            }
-        }
-        Ok(Padded { model: model.clone(), runtimes })
-    }
-}
-
-impl<R: Runtime> Evaluator for Padded<R> {
-    fn batch_size(&self) -> usize {
-        self.runtimes.last().map_or(0, R::batch_size)
+    /// How many batches to have under way, the one being gathered included.
+    fn depth(&self) -> usize {
+        1
     }
 
-    fn evaluate(&mut self, queries: &mut [Query]) -> Result<()> {
-        let Model { planes, size, .. } = &*self.model;
-        let fitting =
-            self.runtimes.iter_mut().find(|runtime| runtime.batch_size() >= queries.len());
-        let runtime = fitting.expect("no batch is larger than batch_size");
-        let rows = runtime.input().chunks_exact_mut(planes.count() * size * size);
-        for (query, row) in queries.iter().zip(rows) {
-            planes.unpack(&query.planes, *size, row);
-        }
-        let outputs = runtime.run()?;
-        let policies = outputs[0].chunks_exact(policy_size(*size));
-        for (row, (query, policy)) in queries.iter_mut().zip(policies).enumerate() {
-            let moves_left = outputs.get(2).map_or(0.0, |output| output[row]);
-            query.read(*size, policy, outputs[1][row], moves_left);
-        }
+    /// Takes a batch of any size. Unless that fails, it is out until it has been collected.
+    fn submit(&mut self, queries: &mut [Query]) -> Result<()> {
+        queries.chunks_mut(self.batch_size()).try_for_each(|batch| self.evaluate(batch))
+    }
+
+    /// Waits for the answers to the oldest batch that is out, which must be passed again.
+    fn collect(&mut self, _queries: &mut [Query]) -> Result<()> {
         Ok(())
     }
 }
@@ -173,32 +128,6 @@ mod tests {
                 assert!((f64::from(*prior) / (weight / total) - 1.0).abs() < 2e-4);
             }
         }
-    }
-
-    #[test]
-    fn every_size_is_warmed_at_once_and_batches_are_padded_to_the_next() {
-        struct Recorder(usize, Vec<f32>, std::sync::mpsc::Sender<usize>);
-        impl Runtime for Recorder {
-            fn batch_size(&self) -> usize {
-                self.0
-            }
-            fn input(&mut self) -> &mut [f32] {
-                &mut self.1
-            }
-            fn run(&mut self) -> Result<Vec<&[f32]>> {
-                self.2.send(self.0)?;
-                Ok(vec![&self.1[..self.0 * 4840], &self.1[..self.0]])
-            }
-        }
-        let model =
-            Arc::new(crate::net::Embedded::copenhagen().model(crate::net::Precision::Float32));
-        let (sender, runs) = std::sync::mpsc::channel();
-        let recorder = |size| Ok(Recorder(size, vec![0.0; size * 10_000], sender.clone()));
-        let mut padded = Padded::new(&model, &[2, 8], recorder).unwrap();
-        assert_eq!(runs.try_iter().collect::<Vec<_>>(), [2, 8]);
-        let mut queries = crate::net::check::sample_queries(&model.planes, 11, 8);
-        (1..=8).for_each(|count| padded.evaluate(&mut queries[..count]).unwrap());
-        assert_eq!(runs.try_iter().collect::<Vec<_>>(), [2, 2, 8, 8, 8, 8, 8, 8]);
     }
 
     #[test]

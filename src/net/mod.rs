@@ -1,24 +1,22 @@
-//! The neural network: its input, its file, the runtimes that evaluate it, and a cache.
+//! The neural network: its input, its file, the backends that evaluate it, and a cache.
 //!
 //! The search sees only [`Query`] and [`Evaluator`].
 
-mod backend;
-mod builtin;
+mod backends;
 mod cache;
 pub mod check;
+pub mod device;
 mod embedded;
 mod evaluator;
-mod heuristic;
 mod model;
+mod network;
 pub mod onnx;
-pub mod onnxruntime;
 pub mod planes;
-mod remote;
-mod standin;
 
-pub use backend::{Backend, Network, NetworkOptions};
+pub use backends::standin::StandIn;
+pub use backends::{native, onnxruntime};
 pub use cache::Cache;
 pub use embedded::Embedded;
 pub use evaluator::{Answer, Evaluator, Query};
 pub use model::{Model, Precision};
-pub use standin::StandIn;
+pub use network::{Backend, Network, NetworkOptions, Spare};

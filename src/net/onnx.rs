@@ -1,4 +1,4 @@
-//! The parts of the ONNX file format that we read. Field numbers are those of `onnx.proto`, and
+//! The parts of the ONNX file format that we read or write. Field numbers are those of `onnx.proto`, and
 //! decoding skips all other fields.
 
 use prost::Message;
@@ -6,6 +6,8 @@ use prost::Message;
 pub const FLOAT: i32 = 1;
 pub const UINT8: i32 = 2;
 pub const INT8: i32 = 3;
+pub const INT32: i32 = 6;
+pub const INT64: i32 = 7;
 pub const FLOAT16: i32 = 10;
 
 #[derive(Clone, Message)]
@@ -35,11 +37,38 @@ pub struct Graph {
 }
 
 #[derive(Clone, Message)]
+pub struct Node {
+    #[prost(string, repeated, tag = "1")]
+    pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub outputs: Vec<String>,
+    #[prost(string, tag = "4")]
+    pub kind: String,
+    #[prost(message, repeated, tag = "5")]
+    pub attributes: Vec<Attribute>,
+}
+
+#[derive(Clone, Message)]
+pub struct Attribute {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(int64, optional, tag = "3")]
+    integer: Option<i64>,
+    #[prost(int32, tag = "20")]
+    kind: i32,
+}
+
+#[derive(Clone, Message)]
 pub struct Initializer {
+    #[prost(int64, repeated, tag = "1")]
+    pub dimensions: Vec<i64>,
     #[prost(int32, tag = "2")]
     pub data_type: i32,
     #[prost(string, tag = "8")]
     pub name: String,
+    /// Little-endian.
+    #[prost(bytes = "vec", tag = "9")]
+    pub data: Vec<u8>,
 }
 
 #[derive(Clone, Message)]
@@ -78,7 +107,21 @@ pub struct Dimension {
     pub name: Option<String>,
 }
 
+impl Attribute {
+    pub fn new((name, value): (&str, i64)) -> Attribute {
+        const INT: i32 = 2;
+        Attribute { name: name.into(), integer: Some(value), kind: INT }
+    }
+}
+
 impl ValueInfo {
+    pub fn new(name: &str, element_type: i32, sizes: &[usize]) -> ValueInfo {
+        let fixed = |&size: &usize| Dimension { size: Some(size as i64), name: None };
+        let shape = Some(Shape { dimensions: sizes.iter().map(fixed).collect() });
+        let kind = Some(Type { tensor: Some(TensorType { element_type, shape }) });
+        ValueInfo { name: name.into(), kind }
+    }
+
     fn tensor(&self) -> Option<&TensorType> {
         self.kind.as_ref()?.tensor.as_ref()
     }

@@ -308,7 +308,15 @@ mod tests {
     fn rays_ways_to_a_goal_and_landings() {
         let game = placed("c1 a3 j1 k2 j11 k10 b11 a10 e4", "c3 e3", "b2", Side::Defenders, "");
         let planes = squares("rays,goal12,land", &game);
-        assert_eq!(planes[15..19], ["c1 e1 c2 e2", "c4 e4 c5 c6 c7 c8 c9 c10 c11", "a3 b3 c3 d3", "d3 e3 f3 g3 h3 i3 j3 k3"]);
+        assert_eq!(
+            planes[15..19],
+            [
+                "c1 e1 c2 e2",
+                "c4 e4 c5 c6 c7 c8 c9 c10 c11",
+                "a3 b3 c3 d3",
+                "d3 e3 f3 g3 h3 i3 j3 k3"
+            ]
+        );
         assert_eq!([&planes[19], &planes[21]], ["b1", "a2"]);
         assert_eq!(planes[23], "b1 a2");
         assert_eq!(planes[24], "b2 c2 d2 e2 f2 g2 h2 i2 j2 b3 b4 b5 b6 b7 b8 b9 b10");

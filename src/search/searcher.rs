@@ -167,7 +167,10 @@ impl Searcher {
             params: *params,
             nodes: limits.nodes.unwrap_or(u64::MAX),
             deadline: limits.deadline,
+            batches: self.idle.iter().map(|worker| worker.evaluator.depth()).sum(),
+            spare: self.network.spare.clone(),
             stop: false.into(),
+            has_reported_failure: false.into(),
             has_reported_nan: false.into(),
         });
         if !is_proven {

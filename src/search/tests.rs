@@ -17,7 +17,7 @@ use crate::rules::{Game, Move, Rules};
 const MEMORY: usize = 64 << 20;
 
 fn searcher(threads: usize) -> Searcher {
-    Searcher::new(StandIn::network(11, 8, threads), MEMORY)
+    Searcher::new(Network::stand_in(11, StandIn::evaluators(11, 8, threads)), MEMORY)
 }
 
 /// The stand-in, with a hand in each batch's answers.
@@ -33,7 +33,7 @@ fn rigged(rig: impl FnMut(&mut [Query]) -> Result<()> + Send + 'static) -> Searc
         }
     }
     let evaluators = vec![Box::new(Rigged(StandIn::new(11, 8), rig)) as _];
-    Searcher::new(Network { evaluators, ..StandIn::network(11, 8, 1) }, MEMORY)
+    Searcher::new(Network::stand_in(11, evaluators), MEMORY)
 }
 
 fn run(searcher: &mut Searcher, game: &Game, limits: Limits) -> Report {
@@ -113,6 +113,43 @@ fn a_failing_network_still_leaves_a_move_and_a_sound_tree() {
     assert_eq!((next.reused, next.nodes), (cut_short, 500));
 }
 
+/// A search with the simulated device, which fails for good once `batches` have been collected.
+fn on_a_device(threads: usize, batches: usize) -> Searcher {
+    struct Mortal(Box<dyn Evaluator>, usize);
+    impl Evaluator for Mortal {
+        fn batch_size(&self) -> usize {
+            self.0.batch_size()
+        }
+        fn depth(&self) -> usize {
+            self.0.depth()
+        }
+        fn evaluate(&mut self, queries: &mut [Query]) -> Result<()> {
+            self.submit(queries).and_then(|()| self.collect(queries))
+        }
+        fn submit(&mut self, queries: &mut [Query]) -> Result<()> {
+            self.0.submit(queries)
+        }
+        fn collect(&mut self, queries: &mut [Query]) -> Result<()> {
+            self.1 = self.1.checked_sub(1).ok_or(anyhow::anyhow!("it fell off the bus"))?;
+            self.0.collect(queries)
+        }
+    }
+    let clients = StandIn::device(11).unwrap().evaluators(threads).into_iter();
+    let evaluators = clients.map(|client| Box::new(Mortal(client, batches)) as _).collect();
+    let mut network = Network::stand_in(11, evaluators);
+    network.spare = Some(std::sync::Arc::new(|| Ok(Box::new(StandIn::new(11, 8)))));
+    Searcher::new(network, MEMORY)
+}
+
+#[test]
+fn a_search_on_a_device_has_all_its_nodes_even_if_the_device_dies() {
+    for (threads, batches) in [(1, usize::MAX), (3, usize::MAX), (1, 0), (1, 200), (3, 100)] {
+        let mut searcher = on_a_device(threads, batches);
+        let [first, next] = [5000, 500].map(|n| search(&mut searcher, &game("", ""), n).stats);
+        assert_eq!((first.nodes, next.reused, next.nodes), (5000, 5000, 500), "{batches}");
+    }
+}
+
 #[test]
 fn a_dropped_tree_is_reused_rather_than_freed() {
     let mut searcher = searcher(1);
@@ -128,7 +165,8 @@ fn a_dropped_tree_is_reused_rather_than_freed() {
 #[test]
 fn a_full_tree_stays_within_its_memory_and_goes_on_searching() {
     for threads in [1, 3] {
-        let mut searcher = Searcher::new(StandIn::network(11, 8, threads), 2 << 20);
+        let mut searcher =
+            Searcher::new(Network::stand_in(11, StandIn::evaluators(11, 8, threads)), 2 << 20);
         let report = search(&mut searcher, &game("", ""), 60_000);
         let next = search(&mut searcher, &played(&game("", ""), &[report.best().mv]), 10_000).stats;
         assert_eq!((report.stats.nodes, next.nodes), (60_000, 10_000));

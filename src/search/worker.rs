@@ -1,28 +1,29 @@
-//! One search thread: gather a batch of leaves, evaluate it, and back it up.
+//! One search thread: gather a batch of leaves, hand it over, and back up those that have returned.
 //!
 //! One lock guards the tree. Only the way down and the way up hold it; replaying the moves, the
-//! tactics, the planes and the network do not.
+//! tactics, the planes, the cache, the network and the softmax do not.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use parking_lot::{Condvar, Mutex};
 
-use super::tree::{Descent, Leaf, Path, Tree};
+use super::tree::{Descent, Expansion, Leaf, Path, Tree};
 use super::{Params, Stats, tactics};
 use crate::net::planes::PlaneSet;
-use crate::net::{Cache, Evaluator, Query};
+use crate::net::{Cache, Evaluator, Query, Spare};
 use crate::notation::{fen, join};
 use crate::rules::{Bits, Game, Line};
 
-/// A batch is no larger than the root's visits divided by this, so a young tree stays selective.
+/// All the batches under way hold no more than the root's visits divided by this, so that a young
+/// tree stays selective.
 const VISITS_PER_BATCH_PLACE: u64 = 8;
 /// Collisions put up with for each place in a batch, before it is sent off part full.
 const COLLISIONS_PER_PLACE: usize = 8;
-/// With at most 64 threads, these keep the simulations under way on one edge within 16 bits.
-const MAX_BATCH: usize = 512;
-const MAX_COLLISIONS: usize = 500;
+/// The most leaves under way, and the most collisions. Together they fit an edge's 16 bits.
+const MAX_UNDER_WAY: usize = 30_000;
 /// Keeps every visit count within 32 bits.
 const MAX_ROOT_VISITS: u64 = 2_000_000_000;
 
@@ -54,18 +55,41 @@ pub(super) struct Job {
     pub params: Params,
     pub nodes: u64,
     pub deadline: Option<Instant>,
+    /// The batches that all the workers may have under way.
+    pub batches: usize,
+    pub spare: Option<Spare>,
     pub stop: AtomicBool,
     pub has_reported_nan: AtomicBool,
+    pub has_reported_failure: AtomicBool,
 }
 
 pub(super) struct Worker {
     pub evaluator: Box<dyn Evaluator>,
     /// What one evaluation took in the last batch.
     seconds_per_query: f64,
+    /// Oldest first.
+    out: VecDeque<Batch>,
+    /// Kept for their buffers.
+    unused: Vec<Batch>,
+    has_spare: bool,
+}
+
+/// Simulations that wait for the network. Only the first `count` of each list are in use.
+#[derive(Default)]
+struct Batch {
+    count: usize,
     queries: Vec<Query>,
-    /// For each query, its path and its key in the cache.
-    leaves: Vec<(Path, u64)>,
+    leaves: Vec<Pending>,
     collisions: Vec<Path>,
+    sent: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Pending {
+    path: Path,
+    /// The query's, in the cache.
+    key: u64,
+    expansion: Expansion,
 }
 
 /// Why a batch has no more leaves.
@@ -77,41 +101,48 @@ enum Gathered {
 
 impl Worker {
     pub fn new(evaluator: Box<dyn Evaluator>) -> Worker {
-        let size = evaluator.batch_size().min(MAX_BATCH);
-        let (queries, leaves) = (vec![Query::default(); size], vec![Default::default(); size]);
-        Worker { evaluator, seconds_per_query: 0.0, queries, leaves, collisions: Vec::new() }
+        let (out, unused) = Default::default();
+        Worker { evaluator, seconds_per_query: 0.0, out, unused, has_spare: false }
     }
 
     /// Searches until the job is done or stopped. An error leaves the tree sound.
     pub fn run<B: Bits>(&mut self, shared: &Shared, job: &Job, line: &mut Line<B>) -> Result<()> {
+        let Err(error) = self.search(shared, job, line) else { return Ok(()) };
+        let Some(spare) = job.spare.as_ref().filter(|_| !self.has_spare) else { return Err(error) };
+        if !job.has_reported_failure.swap(true, Ordering::Relaxed) {
+            log::error!("carrying on with the CPU, since {error:#}");
+        }
+        *self = Worker { has_spare: true, ..Worker::new(spare()?) };
+        self.search(shared, job, line)
+    }
+
+    /// No batch is out when it returns.
+    fn search<B: Bits>(&mut self, shared: &Shared, job: &Job, line: &mut Line<B>) -> Result<()> {
         self.evaluate_root(shared, job, line)?;
-        loop {
-            let (count, gathered) = self.gather(shared, job, line);
-            let result = self.evaluate(job, count);
-            let mut state = shared.state.lock();
-            for path in self.collisions.drain(..) {
-                state.tree.cancel(&path);
+        let (mut result, mut gathered) = (Ok(()), Gathered::More);
+        while result.is_ok() && gathered == Gathered::More {
+            let mut batch = self.unused.pop().unwrap_or_default();
+            gathered = self.gather(shared, job, line, &mut batch);
+            let is_empty = batch.count == 0;
+            batch.sent = Some(Instant::now());
+            result = self.evaluator.submit(&mut batch.queries[..batch.count]);
+            match result {
+                Ok(()) => self.out.push_back(batch),
+                Err(_) => batch.cancel(&mut shared.state.lock()),
             }
-            for (query, (path, key)) in self.queries.iter().zip(&self.leaves).take(count) {
-                if result.is_ok() {
-                    shared.cache.put(*key, query);
-                    state.finish(&job.params, path, Leaf::Evaluated(query));
-                    state.stats.evaluations += 1;
-                } else {
-                    state.tree.cancel(path);
-                }
+            // With nothing gathered, every path led to a leaf that is out, or the tree is full.
+            let is_idle = is_empty && self.out.iter().all(|batch| batch.count == 0);
+            if self.out.len() >= self.evaluator.depth() {
+                result = result.and(self.collect(shared, job));
             }
-            if count > 0 {
-                shared.progressed.notify_all();
-            }
-            if result.is_err() || gathered == Gathered::Last {
-                return result;
-            }
-            if count == 0 {
-                // Every path led to another thread's leaf, or the tree is waiting for room.
-                shared.progressed.wait_for(&mut state, Duration::from_micros(200));
+            if is_idle && gathered == Gathered::More {
+                shared.progressed.wait_for(&mut shared.state.lock(), Duration::from_micros(200));
             }
         }
+        while !self.out.is_empty() {
+            result = result.and(self.collect(shared, job));
+        }
+        result
     }
 
     /// The first worker to get here evaluates a new root, and the others wait for it.
@@ -123,15 +154,18 @@ impl Worker {
         if state.tree.is_root_evaluated() || job.is_stopped() {
             return Ok(());
         }
-        self.queries[0].moves =
-            state.tree.root_edges().filter(|e| !e.is_lost()).map(|e| e.mv).collect();
+        let moves = state.tree.root_edges().filter(|e| !e.is_lost()).map(|e| e.mv).collect();
+        let mut query = Query { moves, ..Query::default() };
         state.started += 1;
         drop(state);
-        job.planes.encode(line, &mut self.queries[0].planes);
-        self.leaves[0].0 = Path::default();
-        self.evaluate(job, 1)?;
+        job.planes.encode(line, &mut query.planes);
+        let start = Instant::now();
+        let result = self.evaluator.evaluate(std::slice::from_mut(&mut query));
+        result.inspect_err(|_| shared.state.lock().started -= 1)?;
+        self.note_pace(start, 1);
+        job.check(&query, &Path::default());
         let mut state = shared.state.lock();
-        state.tree.evaluate_root(&job.params, &self.queries[0]);
+        state.tree.evaluate_root(&job.params, &query);
         state.stats.nodes += 1;
         state.stats.evaluations += 1;
         shared.progressed.notify_all();
@@ -141,87 +175,104 @@ impl Worker {
     /// The size of the next batch: a power of two, so that none of it is padding. Zero if not even
     /// one evaluation would finish in time.
     fn batch_size(&self, job: &Job, root_visits: u64) -> usize {
-        let young = (root_visits / VISITS_PER_BATCH_PLACE).max(1) as usize;
+        let young = ((root_visits / VISITS_PER_BATCH_PLACE) as usize / job.batches).max(1);
         let in_time = job.deadline.map_or(usize::MAX, |deadline| {
             let left = deadline.saturating_duration_since(Instant::now());
             (left.as_secs_f64() / self.seconds_per_query.max(1e-9)) as usize
         });
         let asked = if job.params.batch == 0 { usize::MAX } else { job.params.batch as usize };
         let size = young.min(in_time).checked_ilog2().map_or(0, |log| 1 << log);
-        size.min(asked).min(self.queries.len())
+        size.min(asked).min(self.evaluator.batch_size()).min(MAX_UNDER_WAY / job.batches)
     }
 
-    /// Fills the first queries with leaves that need the network, and gives their number. Leaves
-    /// that tactics or the cache can answer are backed up at once.
+    /// Fills a batch with leaves that need the network. Those that tactics or the cache can answer
+    /// are backed up at once.
     fn gather<B: Bits>(
-        &mut self,
+        &self,
         shared: &Shared,
         job: &Job,
         line: &mut Line<B>,
-    ) -> (usize, Gathered) {
-        let (root, mut count) = (line.depth(), 0);
+        batch: &mut Batch,
+    ) -> Gathered {
+        let root = line.depth();
         let mut state = shared.state.lock();
         let size = self.batch_size(job, state.tree.root_visits());
+        let most_collisions = (size * COLLISIONS_PER_PLACE).min(MAX_UNDER_WAY / job.batches);
+        batch.queries.resize_with(size.max(batch.queries.len()), Query::default);
+        batch.leaves.resize_with(batch.queries.len(), Pending::default);
+        batch.count = 0;
         loop {
             let is_spent =
                 state.started >= job.nodes || state.tree.root_visits() >= MAX_ROOT_VISITS;
             if size == 0 || is_spent || state.is_solved || job.is_stopped() {
-                return (count, Gathered::Last);
+                return Gathered::Last;
             }
-            let is_crowded =
-                self.collisions.len() >= (size * COLLISIONS_PER_PLACE).min(MAX_COLLISIONS);
-            if count == size || is_crowded || !state.tree.make_room() {
-                return (count, Gathered::More);
+            let is_crowded = batch.collisions.len() >= most_collisions;
+            if batch.count == size || is_crowded || !state.tree.make_room() {
+                return Gathered::More;
             }
-            let (query, (path, key)) = (&mut self.queries[count], &mut self.leaves[count]);
-            if state.tree.descend(&job.params, None, path) == Descent::Collision {
-                self.collisions.push(path.clone());
+            let (query, leaf) = (&mut batch.queries[batch.count], &mut batch.leaves[batch.count]);
+            if state.tree.descend(&job.params, None, &mut leaf.path) == Descent::Collision {
+                batch.collisions.push(leaf.path.clone());
                 continue;
             }
             state.started += 1;
             drop(state);
 
-            path.moves().for_each(|mv| line.push(mv));
+            leaf.path.moves().for_each(|mv| line.push(mv));
             let proof = tactics::assess(line, &mut query.moves);
             let is_cached = proof.is_none() && {
                 job.planes.encode(line, &mut query.planes);
-                *key = shared.cache.key(query);
-                shared.cache.get(*key, query)
+                leaf.key = shared.cache.key(query);
+                shared.cache.get(leaf.key, query)
             };
             line.rewind(root);
+            if is_cached {
+                leaf.expansion.prepare(&job.params, query);
+            }
 
             state = shared.state.lock();
             if let Some(proof) = proof {
-                state.finish(&job.params, path, Leaf::Proven(proof));
+                state.finish(&leaf.path, Leaf::Proven(proof));
             } else if is_cached {
-                state.finish(&job.params, path, Leaf::Evaluated(query));
+                state.finish(&leaf.path, Leaf::Evaluated(&leaf.expansion));
                 state.stats.cache_hits += 1;
             } else {
-                count += 1;
+                batch.count += 1;
             }
         }
     }
 
-    fn evaluate(&mut self, job: &Job, count: usize) -> Result<()> {
-        if count == 0 {
-            return Ok(());
+    /// Waits for the oldest batch, and backs it up.
+    fn collect(&mut self, shared: &Shared, job: &Job) -> Result<()> {
+        let Some(mut batch) = self.out.pop_front() else { return Ok(()) };
+        let result = self.evaluator.collect(&mut batch.queries[..batch.count]);
+        result.inspect_err(|_| batch.cancel(&mut shared.state.lock()))?;
+        if let Some(sent) = batch.sent.filter(|_| batch.count > 0) {
+            self.note_pace(sent, batch.count);
         }
-        let start = Instant::now();
-        self.evaluator.evaluate(&mut self.queries[..count])?;
-        // One stalled batch must not keep later searches from starting any.
+        let leaves = &mut batch.leaves[..batch.count];
+        for (query, leaf) in batch.queries.iter().zip(leaves.iter_mut()) {
+            job.check(query, &leaf.path);
+            shared.cache.put(leaf.key, query);
+            leaf.expansion.prepare(&job.params, query);
+        }
+        let mut state = shared.state.lock();
+        batch.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
+        leaves.iter().for_each(|leaf| state.finish(&leaf.path, Leaf::Evaluated(&leaf.expansion)));
+        state.stats.evaluations += batch.count as u64;
+        drop(state);
+        if batch.count > 0 {
+            shared.progressed.notify_all();
+        }
+        self.unused.push(batch);
+        Ok(())
+    }
+
+    /// One stalled batch must not keep later searches from starting any.
+    fn note_pace(&mut self, start: Instant, count: usize) {
         let seconds = start.elapsed().as_secs_f64() / count as f64;
         self.seconds_per_query = seconds.min(2.0 * self.seconds_per_query + 1e-5);
-        let broken = self.queries[..count].iter().position(|query| query.answer.broken);
-        if let Some(place) = broken
-            && !job.has_reported_nan.swap(true, Ordering::Relaxed)
-        {
-            let moves = job.game.moves().iter().copied().chain(self.leaves[place].0.moves());
-            let position = format!("{} moves {}", fen::long(job.game.start()), join(moves));
-            log::warn!(
-                "the network gave NaN or infinity, taken as an even position, for {position}"
-            );
-        }
-        Ok(())
     }
 
     /// Lets a worker that judged itself too slow for the last search try again.
@@ -230,17 +281,37 @@ impl Worker {
     }
 }
 
+impl Batch {
+    /// Takes back simulations that will get no answer.
+    fn cancel(&mut self, state: &mut State) {
+        self.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
+        self.leaves[..self.count].iter().for_each(|leaf| state.tree.cancel(&leaf.path));
+        state.started -= self.count as u64;
+    }
+}
+
 impl Job {
+    /// Reports the first answer that is not a number.
+    fn check(&self, query: &Query, path: &Path) {
+        if query.answer.broken && !self.has_reported_nan.swap(true, Ordering::Relaxed) {
+            let moves = self.game.moves().iter().copied().chain(path.moves());
+            let position = format!("{} moves {}", fen::long(self.game.start()), join(moves));
+            log::warn!(
+                "the network gave NaN or infinity, taken as an even position, for {position}"
+            );
+        }
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }
 }
 
 impl State {
-    fn finish(&mut self, params: &Params, path: &Path, leaf: Leaf<'_>) {
+    fn finish(&mut self, path: &Path, leaf: Leaf<'_>) {
         self.stats.nodes += 1;
         self.stats.deepest = self.stats.deepest.max(path.moves().count());
-        if self.tree.back_up(params, path, leaf) {
+        if self.tree.back_up(path, leaf) {
             self.is_solved = self.tree.is_solved(self.stops_when_forced);
         }
     }

@@ -1,8 +1,8 @@
 //! Self-play: the games that the trainer learns from. `docs/selfplay.md` explains the method.
 
 pub mod data;
+mod player;
 mod run;
-mod table;
 mod turn;
 
 use serde::Serialize;

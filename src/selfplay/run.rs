@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::Settings;
 use super::data::{EXTENSION, GameFile, GameRecord, PlyKind};
-use super::table::Table;
+use super::player::Player;
 use crate::net::planes::PlaneSet;
 use crate::net::{Cache, Evaluator, Network, NetworkOptions, Query};
 use crate::rules::Game;
@@ -30,7 +30,7 @@ pub struct Plan {
     pub starts: Vec<Game>,
     pub folder: PathBuf,
     pub games: u64,
-    /// Games at once in all; `None` for one batch on each thread.
+    /// Games at once in all; `None` for as many as fill the evaluators' batches.
     pub parallel: Option<usize>,
     pub games_per_file: usize,
 }
@@ -47,7 +47,7 @@ pub struct Batch {
 }
 
 /// What the threads share.
-struct Hall<'a> {
+struct Shared<'a> {
     plan: &'a Plan,
     cache: Cache,
     begun: AtomicU64,
@@ -57,35 +57,35 @@ struct Hall<'a> {
     pause: AtomicBool,
 }
 
-/// A game, and the place in [`Writer::networks`] of the one that began it.
-type Seat = (Table, usize);
-
-/// Plays until the plan's games are done or `stop` is set. Finished games are never lost.
-pub fn run(plan: &Plan, stop: &AtomicBool, announce: impl FnMut(&Batch)) -> Result<()> {
+/// Plays until the plan's games are done or `stop` is set. Finished games are never lost. `load` is
+/// called again whenever the plan's network file changes.
+pub fn run(
+    plan: &Plan,
+    load: impl Fn() -> Result<Network>,
+    stop: &AtomicBool,
+    announce: impl FnMut(&Batch),
+) -> Result<()> {
     let stamp = || plan.network.file.as_deref().and_then(file_stamp);
-    let load = || {
-        Network::load(&plan.network, plan.fresh.rules())
-            .and_then(|net| net.check_fits(plan.fresh.rules()).map(|()| net))
-    };
+    let load = || load().and_then(|net| net.check_fits(plan.fresh.rules()).map(|()| net));
     let (mut seen, mut network) = (stamp(), load()?);
     network.announce(plan.fresh.rules());
     std::fs::create_dir_all(&plan.folder).with_context(|| plan.folder.display().to_string())?;
 
-    let threads = network.evaluators.len();
-    let seats =
-        plan.parallel.map_or(network.evaluators[0].batch_size(), |games| games.div_ceil(threads));
-    let hall = Hall {
+    let (threads, depth) = (network.evaluators.len(), network.evaluators[0].depth());
+    let usual = network.evaluators[0].batch_size();
+    let room = plan.parallel.map_or(usual, |games| games.div_ceil(threads * depth));
+    let shared = Shared {
         plan,
-        cache: Cache::new((threads * seats * CACHE_BYTES_PER_GAME).min(1 << 30)),
+        cache: Cache::new((threads * depth * room * CACHE_BYTES_PER_GAME).min(1 << 30)),
         begun: 0.into(),
         evaluations: 0.into(),
         spoiled: 0.into(),
         pause: false.into(),
     };
-    let mut rooms: Vec<Vec<Seat>> = (0..threads).map(|_| Vec::new()).collect();
+    let mut groups: Vec<Group> = (0..threads * depth).map(|_| Group::new(room)).collect();
     let networks = vec![network.fingerprint.clone()];
     let mut writer = Writer {
-        hall: &hall,
+        shared: &shared,
         announce,
         games: Vec::new(),
         networks,
@@ -93,17 +93,17 @@ pub fn run(plan: &Plan, stop: &AtomicBool, announce: impl FnMut(&Batch)) -> Resu
         since: Instant::now(),
     };
     loop {
-        hall.pause.store(false, Relaxed);
+        shared.pause.store(false, Relaxed);
         let generation = writer.networks.len() - 1;
         let played = std::thread::scope(|scope| {
             let (sender, finished) = channel();
-            let threads: Vec<_> = (network.evaluators.iter_mut().zip(&mut rooms))
-                .map(|(evaluator, room)| {
-                    let (hall, planes, sender) = (&hall, &network.planes, sender.clone());
-                    let mut dealer =
-                        Dealer { hall, planes, evaluator: &mut **evaluator, sender, generation };
+            let threads: Vec<_> = (network.evaluators.iter_mut().zip(groups.chunks_mut(depth)))
+                .map(|(evaluator, groups)| {
+                    let (shared, planes, sender) = (&shared, &network.planes, sender.clone());
+                    let mut worker =
+                        Worker { shared, planes, evaluator: &mut **evaluator, sender, generation };
                     scope.spawn(move || {
-                        dealer.play(room, seats).inspect_err(|_| hall.pause.store(true, Relaxed))
+                        worker.play(groups).inspect_err(|_| shared.pause.store(true, Relaxed))
                     })
                 })
                 .collect();
@@ -115,7 +115,8 @@ pub fn run(plan: &Plan, stop: &AtomicBool, announce: impl FnMut(&Batch)) -> Resu
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => break,
                 }
-                hall.pause
+                shared
+                    .pause
                     .fetch_or(written.is_err() || stop.load(Relaxed) || stamp() != seen, Relaxed);
             }
             threads
@@ -123,14 +124,14 @@ pub fn run(plan: &Plan, stop: &AtomicBool, announce: impl FnMut(&Batch)) -> Resu
                 .try_for_each(|thread| thread.join().expect("self-play does not panic"))
                 .and(written)
         });
-        if played.is_err() || stop.load(Relaxed) || !hall.pause.load(Relaxed) {
+        if played.is_err() || stop.load(Relaxed) || !shared.pause.load(Relaxed) {
             return played.and(writer.flush());
         }
         seen = stamp();
         match load() {
             Ok(newer) => {
                 network = newer;
-                hall.cache.clear();
+                shared.cache.clear();
                 writer.networks.push(network.fingerprint.clone());
             }
             Err(error) => log::warn!("keeping the old network: {error:#}"),
@@ -144,63 +145,93 @@ fn file_stamp(path: &Path) -> Option<(SystemTime, u64)> {
 }
 
 /// One thread's side of the work.
-struct Dealer<'a> {
-    hall: &'a Hall<'a>,
+struct Worker<'a> {
+    shared: &'a Shared<'a>,
     planes: &'a PlaneSet,
     evaluator: &'a mut dyn Evaluator,
     sender: Sender<(GameRecord, usize)>,
     generation: usize,
 }
 
-impl Dealer<'_> {
-    /// Gathers one query from each game, evaluates them together, and goes round again.
-    fn play(&mut self, room: &mut Vec<Seat>, seats: usize) -> Result<()> {
-        let Hall { plan, cache, .. } = self.hall;
-        let (mut queries, mut keys) = (vec![Query::default(); seats], vec![0; seats]);
-        while !self.hall.pause.load(Relaxed) {
-            let mut ready = 0;
-            while ready < seats {
-                if ready == room.len() {
-                    let number = self.hall.begun.fetch_add(1, Relaxed);
-                    if number >= plan.games {
-                        break;
-                    }
-                    room.push((
-                        Table::new(plan.settings, number, &plan.fresh, &plan.starts),
-                        self.generation,
-                    ));
+/// Games whose queries make one batch. A thread has a group for each batch that it keeps under way.
+struct Group {
+    /// Each with the place in [`Writer::networks`] of the one that began it.
+    games: Vec<(Player, usize)>,
+    /// For each game that there is room for, its query and that query's key in the cache.
+    queries: Vec<Query>,
+    keys: Vec<u64>,
+    is_out: bool,
+}
+
+impl Group {
+    fn new(room: usize) -> Group {
+        let (queries, keys) = (vec![Query::default(); room], vec![0; room]);
+        Group { games: Vec::new(), queries, keys, is_out: false }
+    }
+}
+
+impl Worker<'_> {
+    /// Goes round the groups, taking in each one's answers and sending out its next queries.
+    fn play(&mut self, groups: &mut [Group]) -> Result<()> {
+        loop {
+            for group in groups.iter_mut() {
+                if std::mem::take(&mut group.is_out) {
+                    self.collect(group)?;
                 }
-                let (table, query) = (&mut room[ready].0, &mut queries[ready]);
-                if !table.advance(self.planes, query) {
-                    let (table, generation) = room.swap_remove(ready);
-                    self.hall.spoiled.store(0, Relaxed);
-                    let _ = self.sender.send((table.into_record(), generation));
-                    continue;
-                }
-                keys[ready] = cache.key(query);
-                if cache.get(keys[ready], query) {
-                    table.resume(query);
-                } else {
-                    ready += 1;
+                if !self.shared.pause.load(Relaxed) && self.gather(group) {
+                    self.evaluator.submit(&mut group.queries[..group.games.len()])?;
+                    group.is_out = true;
                 }
             }
-            if ready == 0 {
-                break;
+            if groups.iter().all(|group| !group.is_out) {
+                return Ok(());
             }
-            for batch in queries[..ready].chunks_mut(self.evaluator.batch_size()) {
-                self.evaluator.evaluate(batch)?;
-            }
-            self.hall.evaluations.fetch_add(ready as u64, Relaxed);
-            for (place, query) in queries[..ready].iter().enumerate().rev() {
-                if query.answer.broken {
-                    let position = room.swap_remove(place).0.describe_query();
-                    log::warn!("dropping a game: the network gave NaN or infinity for {position}");
-                    let spoiled = self.hall.spoiled.fetch_add(1, Relaxed);
-                    ensure!(spoiled < MAX_SPOILED, "the network keeps giving NaN or infinity");
-                } else {
-                    cache.put(keys[place], query);
-                    room[place].0.resume(query);
+        }
+    }
+
+    /// Plays each game, or its successor, until it needs the network. False if none is left.
+    fn gather(&mut self, Group { games, queries, keys, .. }: &mut Group) -> bool {
+        let Shared { plan, cache, .. } = self.shared;
+        let mut ready = 0;
+        while ready < queries.len() {
+            if ready == games.len() {
+                let number = self.shared.begun.fetch_add(1, Relaxed);
+                if number >= plan.games {
+                    break;
                 }
+                let player = Player::new(plan.settings, number, &plan.fresh, &plan.starts);
+                games.push((player, self.generation));
+            }
+            let (player, query) = (&mut games[ready].0, &mut queries[ready]);
+            if !player.advance(self.planes, query) {
+                let (player, generation) = games.swap_remove(ready);
+                self.shared.spoiled.store(0, Relaxed);
+                let _ = self.sender.send((player.into_record(), generation));
+                continue;
+            }
+            keys[ready] = cache.key(query);
+            if cache.get(keys[ready], query) {
+                player.resume(query);
+            } else {
+                ready += 1;
+            }
+        }
+        ready > 0
+    }
+
+    fn collect(&mut self, Group { games, queries, keys, .. }: &mut Group) -> Result<()> {
+        let queries = &mut queries[..games.len()];
+        self.evaluator.collect(queries)?;
+        self.shared.evaluations.fetch_add(queries.len() as u64, Relaxed);
+        for (place, query) in queries.iter().enumerate().rev() {
+            if query.answer.broken {
+                let position = games.swap_remove(place).0.describe_query();
+                log::warn!("dropping a game: the network gave NaN or infinity for {position}");
+                let spoiled = self.shared.spoiled.fetch_add(1, Relaxed);
+                ensure!(spoiled < MAX_SPOILED, "the network keeps giving NaN or infinity");
+            } else {
+                self.shared.cache.put(keys[place], query);
+                games[place].0.resume(query);
             }
         }
         Ok(())
@@ -208,7 +239,7 @@ impl Dealer<'_> {
 }
 
 struct Writer<'a, F> {
-    hall: &'a Hall<'a>,
+    shared: &'a Shared<'a>,
     announce: F,
     games: Vec<GameRecord>,
     /// The fingerprint of every network used so far, and the first that played any of `games`.
@@ -221,14 +252,14 @@ impl<F: FnMut(&Batch)> Writer<'_, F> {
     fn add(&mut self, (game, generation): (GameRecord, usize)) -> Result<()> {
         self.games.push(game);
         self.oldest = self.oldest.min(generation);
-        if self.games.len() >= self.hall.plan.games_per_file { self.flush() } else { Ok(()) }
+        if self.games.len() >= self.shared.plan.games_per_file { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {
         if self.games.is_empty() {
             return Ok(());
         }
-        let plan = self.hall.plan;
+        let plan = self.shared.plan;
         // Names sort by age, and workers on other machines cannot take the same one.
         let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         let path =
@@ -246,7 +277,7 @@ impl<F: FnMut(&Batch)> Writer<'_, F> {
             games: file.games.len(),
             positions: kinds().filter(|&kind| kind != PlyKind::Opening).count(),
             full_positions: kinds().filter(|&kind| kind == PlyKind::Full).count(),
-            evaluations: self.hall.evaluations.swap(0, Relaxed),
+            evaluations: self.shared.evaluations.swap(0, Relaxed),
             seconds: std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64(),
         });
         Ok(())

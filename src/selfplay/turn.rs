@@ -8,7 +8,7 @@ use crate::net::Query;
 use crate::net::planes::PlaneSet;
 use crate::rules::{Bits, Line, Move, Side};
 use crate::search::gumbel::{self, Arm, Halving, Root};
-use crate::search::tree::{Edge, Leaf, Path, Tree, moves_left_bonus};
+use crate::search::tree::{Edge, Expansion, Leaf, Path, Tree, moves_left_bonus};
 use crate::search::{Params, Proof, tactics};
 
 /// The paper's `c_scale`. It uses 1; a small network's values are noisier than its. The policy
@@ -48,6 +48,7 @@ pub(super) struct Turn {
     halving: Option<Halving>,
     network_value: f32,
     path: Path,
+    expansion: Expansion,
 }
 
 impl Turn {
@@ -94,6 +95,7 @@ impl Turn {
             halving: None,
             network_value: 0.0,
             path: Path::default(),
+            expansion: Expansion::default(),
         }
     }
 
@@ -157,7 +159,7 @@ impl Turn {
             }
             line.rewind(root);
             match proof {
-                Some(proof) => tree.back_up(&self.params, &self.path, Leaf::Proven(proof)),
+                Some(proof) => tree.back_up(&self.path, Leaf::Proven(proof)),
                 None => return true,
             };
         }
@@ -167,7 +169,7 @@ impl Turn {
     /// Takes the answer to the last query.
     pub fn resume(&mut self, tree: &mut Tree, query: &Query) {
         if tree.is_root_evaluated() {
-            tree.back_up(&self.params, &self.path, Leaf::Evaluated(query));
+            tree.back_up(&self.path, Leaf::Evaluated(self.expansion.prepare(&self.params, query)));
         } else {
             tree.evaluate_root(&self.params, query);
             self.network_value = query.answer.value;
@@ -211,12 +213,12 @@ mod tests {
     use rand::rngs::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::net::StandIn;
+    use crate::net::{Network, StandIn};
     use crate::rules::{Game, Rules, with_line};
 
     /// Whether a search of the start plays the move that its target likes best of those it visited.
     fn plays_its_favourite(seed: u64, kept_noise: f32) -> bool {
-        let mut network = StandIn::network(11, 1, 1);
+        let mut network = Network::stand_in(11, StandIn::evaluators(11, 1, 1));
         let mut line = Game::new(Rules::copenhagen()).line().clone();
         let (mut tree, mut query) = (Tree::new(usize::MAX), [Query::default()]);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);

@@ -122,16 +122,45 @@ fn infinite_outputs_are_reported_and_kept_out_of_the_tree() {
 }
 
 #[test]
-fn with_no_library_it_plays_and_says_how_to_go_faster() {
+fn with_no_library_it_plays_at_full_speed_and_says_what_other_networks_need() {
     let home = tempfile::tempdir().unwrap();
-    let mut engine = Process::spawn(&mut bare(&[], home.path()));
-    engine.ok("set_param nodes 10");
-    assert!(engine.ok("genmove b").contains('-') && engine.ok("get_device").starts_with("builtin"));
-    assert_eq!(engine.finish().2.matches("`hnefi setup`").count(), 1);
+    for (args, is_slow) in [(&[][..], false), (&["--net", "models/plain-10x32.onnx"], true)] {
+        let mut engine = Process::spawn(&mut bare(args, home.path()));
+        engine.ok("set_param nodes 10");
+        let device = engine.ok("get_device");
+        assert!(engine.ok("genmove b").contains('-') && device.starts_with("builtin"));
+        assert_eq!(device.contains("rten"), is_slow);
+        assert_eq!(engine.finish().2.matches("`hnefi setup`").count(), usize::from(is_slow));
+    }
     for args in [["--net", "models/starter-10x32.int8.onnx"], ["--backend", "cpu"]] {
         assert!(refusal(Process::spawn(&mut bare(&args, home.path()))).contains("`hnefi setup`"));
     }
     assert_eq!(home.path().read_dir().unwrap().count(), 0, "only setup installs anything");
+}
+
+#[test]
+fn a_damaged_file_never_reaches_our_kernels() {
+    let home = tempfile::tempdir().unwrap();
+    let (mut bytes, path) =
+        (std::fs::read("models/hnefi.int8.onnx").unwrap(), home.path().join("n"));
+    let name = bytes.windows(14).rposition(|name| name == b"policy.weightJ").unwrap();
+    bytes[name + 100] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    assert!(with_net(&path, "auto").ok("get_device").contains("ONNX Runtime"));
+    let error = refusal(Process::spawn(&mut bare(&["--net", path.to_str().unwrap()], home.path())));
+    assert!(error.contains("damaged or edited") && error.contains("`hnefi setup`"), "{error}");
+}
+
+#[test]
+fn the_first_releases_network_plays_in_each_precision() {
+    let values = ["onnx", "fp16.onnx", "int8.onnx"].map(|ending| {
+        let mut engine = with_net(Path::new(&format!("models/plain-10x32.{ending}")), "cpu");
+        value_after(&engine.ok("raw_net"), "value").parse::<f64>().unwrap()
+    });
+    assert!(
+        values.iter().all(|value| *value != 0.0 && (value - values[0]).abs() < 0.1),
+        "{values:?}"
+    );
 }
 
 #[test]
@@ -163,12 +192,18 @@ fn a_gpu_that_was_asked_for_is_never_replaced_by_the_cpu() {
 
 #[test]
 fn doctor_checks_each_backend_and_fails_a_broken_network() {
-    let (status, report, _) = Process::start(&["doctor"]).finish();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("report.json");
+    let (status, report, _) =
+        Process::start(&["doctor", "--report", file.to_str().unwrap()]).finish();
     assert!(
         status.success() && report.contains("cpu       ok") && report.contains("builtin   ok"),
         "{report}"
     );
-    let folder = tempfile::tempdir().unwrap();
+    let figures: serde_json::Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    let builtin = &figures["backends"]["builtin"];
+    assert!(figures["version"] == 1 && builtin["value_error"].as_f64().unwrap() < 0.02);
+    assert!(builtin["search"]["simulations_per_second"].as_f64().unwrap() > 0.0, "{figures}");
     let broken = Design { has_nan: true, ..SMALL }.write(folder.path(), "nan.onnx");
     let (status, report, _) =
         Process::start(&["doctor", "--net", broken.to_str().unwrap()]).finish();

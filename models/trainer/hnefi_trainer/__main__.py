@@ -10,6 +10,7 @@ import torch
 
 # All of the package is loaded at once, so that later edits to it cannot reach a running loop.
 from . import TrainerError, imitate, loop, report
+from .checkpoint import Checkpoint
 from .data import Server, find_engine
 from .export import publish
 from .origin import begin
@@ -17,6 +18,15 @@ from .run import Run
 from .settings import PRESETS, parse_changes
 
 _NICENESS = 10
+_ON_GAMES = ("imitate", "distil", "compare")
+_DISTILLING = {
+    "quick_weight": 1,
+    "search_value": 1,
+    "value_weight": 3,
+    "decay_samples": 1e12,
+    "cooldown": 0.6,
+}
+"""What a teacher changes in a preset. Its values have no noise, and never move."""
 _PUBLISH_FILES = 64
 """A published int8 file is calibrated on this many of the run's newest files of games."""
 
@@ -47,21 +57,23 @@ def _parser() -> argparse.ArgumentParser:
         "report": "summarise a run and draw its picture",
         "publish": "write a run's exports and a small checkpoint",
         "imitate": "train a network on a fixed set of games",
+        "distil": "train a network on what another says of some games' positions",
         "compare": "train several designs on the same games for the same time",
     }.items():
         command = commands.add_parser(name, help=about)
-        if name in ("imitate", "compare"):
+        if name in _ON_GAMES:
             command.add_argument("games", type=_path, nargs="+")
+            command.add_argument("--teacher", type=_path, required=name == "distil")
         else:
             command.add_argument("folder", type=_path)
-        if name in ("run", "imitate", "compare"):
+        if name in ("run", *_ON_GAMES):
             command.add_argument("--preset", choices=PRESETS, default="cpu")
             command.add_argument(
                 "--set", action="extend", nargs="+", default=[], metavar="NAME=VALUE"
             )
             command.add_argument("--from", dest="source", type=_source, metavar="FILE")
             command.add_argument("--minutes", type=_minutes, required=name == "compare")
-        if name in ("publish", "imitate", "compare"):
+        if name in ("publish", *_ON_GAMES):
             command.add_argument("--out", type=_path, required=True)
     commands.choices["run"].add_argument("--starter", type=_path)
     commands.choices["run"].add_argument("--starts", type=_path)
@@ -85,14 +97,16 @@ def _learn(args: argparse.Namespace) -> None:
         loop.train(engine, Run(args.folder), args.source, preset, changes, **extras)
         return
     files = imitate.list_games(args.games)
-    if args.command == "imitate":
+    teacher = args.teacher and Checkpoint.load(args.teacher).network
+    preset = preset.changed(_DISTILLING if teacher else {})
+    if args.command != "compare":
         start, settings = begin(engine, args.source, preset, changes)
-        torch.set_num_threads(loop.count_cores(settings))
-        figures = imitate.imitate(engine, files, start, settings, args.minutes, args.out)
+        torch.set_num_threads(settings.count_cores())
+        figures = imitate.imitate(engine, files, start, settings, args.minutes, args.out, teacher)
         results = {args.out.name: figures}
     else:
         results = imitate.compare(
-            engine, files, args.source, preset, changes, args.design, args.minutes, args.out
+            engine, files, args.source, preset, changes, args.design, args.minutes, args.out, teacher
         )
     print(imitate.table(results))
 

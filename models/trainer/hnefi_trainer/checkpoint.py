@@ -27,8 +27,9 @@ class Checkpoint:
     """The place in the schedule."""
     steps: int = 0
     core_hours: float = 0.0
-    """The hours of self-play and training behind it, times the cores that they had."""
+    """The processor time behind it: self-play, training and rating, but not a teacher's own."""
     gpu_hours: float = 0.0
+    """For how long its training has held a GPU."""
     folded: bool = False
     """The norms hold only the biases of an imported network, and no statistics yet."""
     settings: dict[str, Any] = field(default_factory=dict)

@@ -64,6 +64,11 @@ class Batch:
         shifts = torch.arange(8, dtype=torch.uint8, device=packed.device)
         return (packed[..., None] >> shifts & 1).flatten(2)[..., : self.size**2].float()
 
+    def first_planes(self, count: int) -> "Batch":
+        """The same samples for a network that takes only so many of the planes."""
+        ply_plane = self.ply_plane if self.ply_plane in range(count) else None
+        return replace(self, bits=self.bits[:, :count], ply_plane=ply_plane)
+
     def arrays(self) -> dict[str, Tensor]:
         return {name: array for name, array in vars(self).items() if isinstance(array, Tensor)}
 

@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
 import torch
 from torch import Tensor
 
-from . import TrainerError
+from . import TrainerError, plain_writer, separable_writer
 from .checkpoint import SUFFIX, Checkpoint
 from .data import Batch, Server
 from .files import write_atomically
-from .graph import PLANES, Array, FloatGraph, Int8Graph, Observed
+from .graph import PLANES, Array, FloatGraph, Int8Graph, Observed, Precision
 from .lines import pick
 from .losses import legal_log_policy
 from .model import Network
-from .writer import write, write_probe
+from .plain import PlainNetwork
+from .separable import SeparableNetwork
 
-Precision = Literal["float32", "fp16", "int8"]
 SUFFIXES: dict[Precision, str] = {"float32": ".onnx", "fp16": ".fp16.onnx", "int8": ".int8.onnx"}
 _CHUNK = 32
 
@@ -60,15 +60,18 @@ def _chunks(planes: Tensor) -> list[Array]:
 
 
 def run_onnx(model: bytes, planes: Tensor) -> list[Tensor]:
-    session = open_session(model)
+    return run_session(open_session(model), planes)
+
+
+def run_session(session: Any, planes: Tensor) -> list[Tensor]:
     name = session.get_inputs()[0].name
     parts = [session.run(None, {name: chunk}) for chunk in _chunks(planes)]
     return [torch.from_numpy(np.concatenate(output)) for output in zip(*parts, strict=True)]
 
 
-def calibrate(network: Network, planes: Tensor) -> dict[str, Observed]:
+def calibrate(network: PlainNetwork, planes: Tensor) -> dict[str, Observed]:
     """Extremes are averaged over groups of positions, so that no one freak sets a range."""
-    probe, names = write_probe(network)
+    probe, names = plain_writer.write_probe(network)
     session = open_session(probe)
     groups: dict[str, list[Observed]] = {name: [] for name in (PLANES, *names)}
     for chunk in _chunks(planes):
@@ -105,13 +108,20 @@ def check(model: bytes, precision: Precision, network: Network, batch: Batch) ->
 def export(
     network: Network, precision: Precision, server: Server, positions: int
 ) -> tuple[bytes, Drift]:
-    """An ONNX file, calibrated on one draw of the server's positions and checked on another."""
-    if precision == "int8":
-        graph: FloatGraph = Int8Graph(calibrate(network, server.batch(positions, 1).planes))
+    """An ONNX file, checked on the server's positions. Any calibration is on another draw of them."""
+
+    def draw(size: int, seed: int) -> Batch:
+        return server.batch(size, seed).first_planes(network.design.inputs)
+
+    if isinstance(network, SeparableNetwork):
+        model = separable_writer.write(network, precision)
     else:
+        assert isinstance(network, PlainNetwork)
         graph = FloatGraph(half=precision == "fp16")
-    model = write(network, graph)
-    return model, check(model, precision, network, server.batch(positions // 2, 2))
+        if precision == "int8":
+            graph = Int8Graph(calibrate(network, draw(positions, 1).planes))
+        model = plain_writer.write(network, graph)
+    return model, check(model, precision, network, draw(positions // 2, 2))
 
 
 def publish(checkpoint: Checkpoint, server: Server, stem: Path, positions: int = 1024) -> None:
@@ -123,4 +133,4 @@ def publish(checkpoint: Checkpoint, server: Server, stem: Path, positions: int =
         write_atomically(path, model)
         print(f"{path}: mean errors {drift}")
     write_atomically(Path(f"{stem}{SUFFIX}"), replace(checkpoint, training={}).encode())
-    print(f"{stem}{SUFFIX}: step {checkpoint.steps:,}, {checkpoint.samples:,} samples")
+    print(f"{stem}{SUFFIX}: step {checkpoint.steps:,}, {checkpoint.samples:,} samples, {checkpoint.core_hours:.2f} core-hours")

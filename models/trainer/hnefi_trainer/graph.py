@@ -5,7 +5,7 @@ it guarantees that an int8 tower stays in integers from end to end. The heads ar
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import onnx
@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
+from . import lines
 from .model import Design
 
 Array = NDArray[np.float32]
+Precision = Literal["float32", "fp16", "int8"]
 PLANES = "planes"
 """The name of the input as the tower sees it."""
 _MICROSOFT = "com.microsoft"
@@ -46,9 +48,12 @@ class FloatGraph:
         self._constants: list[TensorProto] = []
         self.tower_tensors: list[str] = []
 
-    def constant(self, value: NDArray[Any]) -> str:
-        self._constants.append(numpy_helper.from_array(value, f"c{len(self._constants)}"))
+    def constant(self, value: NDArray[Any], name: str = "") -> str:
+        self._constants.append(numpy_helper.from_array(value, name or f"c{len(self._constants)}"))
         return str(self._constants[-1].name)
+
+    def integers(self, *numbers: int) -> str:
+        return self.constant(np.array(numbers, np.int64))
 
     def node(self, kind: str, inputs: Sequence[str], out: str = "", **attributes: Any) -> str:
         out = out or f"n{len(self._nodes)}"
@@ -100,7 +105,15 @@ class FloatGraph:
     def transpose(self, x: str, *order: int) -> str:
         return self._apply("Transpose", [x], perm=order)
 
-    def finish(self, design: Design, outputs: Mapping[str, Sequence[int] | None]) -> bytes:
+    def conclude(self, design: Design, wdl: str, moves_left: str) -> onnx.ModelProto:
+        """The model, given the logits of two heads. There must be a node named `policy`."""
+        chances = self.node("Softmax", [wdl], "wdl", axis=1)
+        self.node("MatMul", [chances, self.constant(np.array([[1], [0], [-1]], np.float32))], "value")
+        self.node("Softplus", [moves_left], "moves_left")
+        policy = len(lines.arrivals(design.size))
+        return self.finish(design, {"policy": [policy], "value": [1], "moves_left": [1], "wdl": [3]})
+
+    def finish(self, design: Design, outputs: Mapping[str, Sequence[int] | None]) -> onnx.ModelProto:
         def tensor(name: str, shape: Sequence[int] | None) -> onnx.ValueInfoProto:
             batched: list[str | int] | None = ["batch", *shape] if shape else None
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, batched)
@@ -117,7 +130,7 @@ class FloatGraph:
             opsets.append(helper.make_opsetid(_MICROSOFT, 1))
         model = helper.make_model(graph, opset_imports=opsets, ir_version=8, producer_name="hnefi")
         helper.set_model_props(model, {"planes": design.planes, "rules": design.rules})
-        return bytes(model.SerializeToString())
+        return model
 
 
 class Int8Graph(FloatGraph):

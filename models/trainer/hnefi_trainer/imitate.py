@@ -2,6 +2,7 @@
 
 import json
 import math
+import subprocess
 import sys
 import tempfile
 import time
@@ -10,29 +11,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
 from tqdm import tqdm
 
 from . import TrainerError
 from .checkpoint import SUFFIX, Checkpoint
 from .data import GAMES_SUFFIX, Refused, Server, import_games
-from .export import SUFFIXES, open_session, publish
+from .export import SUFFIXES, publish
 from .files import write_atomically
-from .learner import Learner, pick_device
+from .learner import Learner, pick_device, server_threads
+from .model import Network
 from .origin import begin
 from .settings import Settings, parse_changes
+from .teacher import Teacher
 
 _HOLD_OUT = 10
 _TEST_BATCHES, _TEST_BATCH = 16, 256
 _GAME_FILES = (GAMES_SUFFIX, ".otg", ".csv", ".tsv")
-_DEFAULT_DESIGNS = (
-    "block=plain",
-    "block=se",
-    "block=pool",
-    "block=sight",
-    "planes=base,rep_dst,king12,ones,cap,mob",
-    "channels=48",
-)
+_DEFAULT_DESIGNS = ("inner=32", "inner=64", "channels=64", "block=plain", "block=se", "block=pool")
 
 
 def list_games(sources: Sequence[Path]) -> list[Path]:
@@ -63,7 +58,7 @@ def load_games(engine: Path, server: Server, files: Sequence[Path], keep: int) -
                 print(f"Skipped {error}", file=sys.stderr)
             server.trim(keep)
     positions = server.trim(keep)
-    if not positions[0]:
+    if not any(positions):
         raise TrainerError("there are no games to learn from")
     return positions
 
@@ -75,13 +70,18 @@ def imitate(
     settings: Settings,
     minutes: float | None,
     stem: Path,
+    teacher: Network | None = None,
 ) -> dict[str, Any]:
-    """Train for `minutes`, or else for `reuse` passes; publish to `stem`; return the figures."""
+    """Train for `minutes`, or else for `reuse` passes; publish to `stem`; return the figures.
+
+    With a `teacher`, the games give only the positions.
+    """
     device = pick_device(settings.device)
     stem.parent.mkdir(parents=True, exist_ok=True)
     # Processor time is fair between designs on a busy machine, but does not see a GPU's work.
     clock = time.process_time if device.type == "cpu" else time.monotonic
-    with Server(engine, settings.rules, settings.planes, hold_out=_HOLD_OUT) as server:
+    threads = server_threads(settings, device)
+    with Server(engine, settings.rules, settings.planes, hold_out=_HOLD_OUT, threads=threads) as server:
         full, quick = load_games(engine, server, files, settings.max_window)
         positions = full + settings.quick_weight * quick
         try:
@@ -91,7 +91,8 @@ def imitate(
             ]
         except Refused as error:
             raise TrainerError(f"it takes {_HOLD_OUT} games or more to hold some out") from error
-        learner = Learner(start, settings, device)
+        labeller = teacher and Teacher(teacher, start.network.design, server, device)
+        learner = Learner(start, settings, device, labeller)
         steps = 2**31 if minutes else math.ceil(settings.reuse * positions / settings.batch)
         started = clock()
         with tqdm(total=100, desc=stem.name, disable=None, leave=False, unit="%") as bar:
@@ -112,20 +113,18 @@ def imitate(
         checkpoint = replace(learner.checkpoint(), training={})
         # Saved first, so that a refused export does not cost the training.
         write_atomically(Path(f"{stem}{SUFFIX}"), checkpoint.encode())
-        publish(checkpoint, server, stem, min(1024, 2 * full))
-        return figures | {"int8_rate": _int8_rate(stem, held_out[0].planes[:8])}
+        publish(checkpoint, server, stem, min(1024, 2 * (full + quick)))
+        return figures | {"int8_rate": _int8_rate(engine, stem)}
 
 
-def _int8_rate(stem: Path, planes: torch.Tensor) -> float:
-    """Evaluations for each second of processor time."""
-    session = open_session(Path(f"{stem}{SUFFIXES['int8']}").read_bytes())
-    feed = {"input": planes.numpy()}
-    session.run(None, feed)
-    started, runs = time.process_time(), 0
-    while (spent := time.process_time() - started) < 0.5:
-        session.run(None, feed)
-        runs += 1
-    return runs * len(planes) / spent
+def _int8_rate(engine: Path, stem: Path) -> float:
+    """Evaluations a second on one core, by the backend that would play."""
+    network = f"--net={stem}{SUFFIXES['int8']}"
+    command = [str(engine), "bench", network, "--only=network", "--seconds=0.125", "--json"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise TrainerError(f"cannot time {stem}: {result.stderr.strip()}")
+    return float(json.loads(result.stdout)["network"])
 
 
 def compare(
@@ -137,6 +136,7 @@ def compare(
     designs: Sequence[str],
     minutes: float,
     out: Path,
+    teacher: Network | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Train each design, written as settings joined by `+`, for the same time on the same games."""
     starts = {
@@ -146,7 +146,7 @@ def compare(
     results = {}
     for number, (design, (start, settings)) in enumerate(starts.items(), 1):
         stem = out / f"design-{number}"
-        results[design] = imitate(engine, files, start, settings, minutes, stem)
+        results[design] = imitate(engine, files, start, settings, minutes, stem, teacher)
         write_atomically(out / "comparison.json", json.dumps(results, indent=1).encode())
     return results
 
@@ -155,14 +155,15 @@ def table(results: Mapping[str, Mapping[str, Any]]) -> str:
     """The figures of `imitate` as Markdown."""
     lines = [
         "| Design | Seconds | Samples | Passes | Policy loss | Best move | Value loss "
-        "| Value error | int8 evaluations/s |",
-        "|---|" + "--:|" * 8,
+        "| Value error | Error against search | int8 evaluations/s |",
+        "|---|" + "--:|" * 9,
     ]
     for design, row in results.items():
         held = row["held_out"]
         lines.append(
             f"| `{design}` | {row['seconds']:.0f} | {row['samples']:,} | {row['passes']:.1f} "
             f"| {held['policy']:.3f} | {held['best_move']:.1%} | {held['value']:.3f} "
-            f"| {held['value_error']:.3f} | {row['int8_rate']:,.0f} |"
+            f"| {held['value_error']:.3f} | {held['search_error']:.4f} "
+            f"| {row['int8_rate']:,.0f} |"
         )
     return "\n".join(lines)

@@ -11,15 +11,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import TrainerError
+from . import TrainerError, usage
 from .checkpoint import Checkpoint, under
 from .data import Batch, Server
-from .losses import measure, measure_against
-from .model import Network
+from .fused import Fused
+from .losses import measure
+from .model import Outputs
 from .muon import Muon
 from .origin import unfold_norms
 from .settings import Settings
 from .steps import Captured
+from .teacher import Teacher
 
 _MAX_GRADIENT_NORM = 5.0
 _ADAM_FACTOR = 2.0
@@ -34,6 +36,11 @@ def pick_device(name: str) -> torch.device:
     if name == "cuda" and not has_cuda:
         raise TrainerError("device=cuda, but PyTorch finds no CUDA device")
     return torch.device("cuda" if has_cuda else "cpu")
+
+
+def server_threads(settings: Settings, device: torch.device) -> int:
+    """One thread makes batches far faster than a CPU can learn from them."""
+    return 1 if device.type == "cpu" else min(4, settings.count_cores())
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -73,17 +80,19 @@ class Learner:
         start: Checkpoint,
         settings: Settings,
         device: torch.device,
-        teacher: Network | None = None,
+        teacher: Teacher | None = None,
     ) -> None:
         self.settings, self.device = settings, device
         self.samples, self.steps, self._folded = start.samples, start.steps, start.folded
-        self._hours = (start.core_hours, start.gpu_hours)
+        self._began = time.monotonic()
+        self._core_hours, self._gpu_hours = start.core_hours - usage.core_hours(), start.gpu_hours
         self.rate = 0.0
-        self._bfloat16, cuda = has_bfloat16(device), device.type == "cuda"
+        cuda = device.type == "cuda"
         torch.backends.cudnn.benchmark = True
-        self._average = self._place(start.network)
+        self._average = copy.deepcopy(start.network).to(device).eval()
+        self._average.to(memory_format=torch.channels_last)
         self._network = copy.deepcopy(self._average).train()
-        self._teacher = teacher and self._place(teacher)
+        self._teacher = teacher or (lambda batch: batch)
         # A captured step reads these two from the device.
         self._adam_rate, self._average_share = (torch.zeros((), device=device) for _ in range(2))
         filters = self._network.filters()
@@ -99,22 +108,14 @@ class Learner:
             self._restore(start.training)
         for group in self._adam.param_groups:
             group["lr"] = self._adam_rate
+        self._fused = None if cuda else Fused.of(self._network)
+        self._bfloat16 = has_bfloat16(device) and not self._fused
         self._figures: list[str] = []
         self._step: Callable[[Batch], Tensor] = self._descend
         if cuda:
-            for block in (*self._network.tower, *(self._teacher.tower if self._teacher else ())):
+            for block in self._network.tower:
                 block.compile(dynamic=False)
             self._step = Captured(self._descend, device)
-
-    def _place(self, network: Network) -> Network:
-        placed = copy.deepcopy(network).to(self.device).eval()
-        placed.to(memory_format=torch.channels_last)
-        return placed
-
-    def spend(self, seconds: float, cores: int) -> None:
-        """Count some time toward the hours that checkpoints carry."""
-        hours, (core_hours, gpu_hours) = seconds / 3600, self._hours
-        self._hours = core_hours + cores * hours, gpu_hours + hours * (self.device.type == "cuda")
 
     def train(self, server: Server, steps: int, progress: Callable[[], float | None]) -> Stint:
         """Take up to `steps` steps. `progress` is asked before each, and None stops them."""
@@ -158,21 +159,17 @@ class Learner:
         horizon = min(settings.average_samples, self.samples / 4)
         self._average_share.fill_(min(1.0, settings.batch / horizon))
 
-    def _measure(self, network: Network, batch: Batch, *, halved: bool) -> dict[str, Tensor]:
-        planes, teacher = batch.planes, self._teacher
-        with torch.autocast(self.device.type, torch.bfloat16, halved, cache_enabled=False):
-            outputs = network(planes, batch.moves)
-            with torch.no_grad():
-                labels = teacher and teacher(planes[:, : teacher.design.inputs], batch.moves)
-        if labels:
-            return measure_against(outputs, labels, batch.moves)
-        return measure(outputs, batch, self.settings.search_value)
+    def _measure(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
+        settings = self.settings
+        return measure(outputs, self._teacher(batch), settings.search_value, settings.value_weight)
 
     def _descend(self, batch: Batch) -> Tensor:
         """One step. Return its `_figures`, and then the length of its gradient."""
         network = self._network
         network.zero_grad()
-        losses = self._measure(network, batch, halved=self._bfloat16)
+        with torch.autocast(self.device.type, torch.bfloat16, self._bfloat16, cache_enabled=False):
+            outputs = self._fused(batch) if self._fused else network(batch.planes, batch.moves)
+        losses = self._measure(outputs, batch)
         torch.autograd.backward(losses["total"])
         length = torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
         self._adam.step()
@@ -197,8 +194,8 @@ class Learner:
         """The averaged network's mean losses."""
         sums: Counter[str] = Counter()
         with torch.compiler.set_stance("force_eager"):
-            for batch in batches:
-                losses = self._measure(self._average, batch.to(self.device), halved=False)
+            for batch in (batch.to(self.device) for batch in batches):
+                losses = self._measure(self._average(batch.planes, batch.moves), batch)
                 sums.update({name: loss.item() for name, loss in losses.items()})
         return {name: total / len(batches) for name, total in sums.items()}
 
@@ -212,7 +209,8 @@ class Learner:
             copy.deepcopy(self._average).cpu(),
             self.samples,
             self.steps,
-            *self._hours,
+            self._core_hours + usage.core_hours(),
+            self._gpu_hours + (self.device.type == "cuda") * (time.monotonic() - self._began) / 3600,
             self._folded,
             asdict(self.settings),
             {name: tensor.clone() for name, tensor in training.items()},

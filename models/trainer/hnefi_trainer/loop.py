@@ -1,6 +1,5 @@
 """The whole loop: self-play on every core, which training and rating borrow from in turn."""
 
-import os
 import signal
 import sys
 import time
@@ -9,15 +8,16 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-import psutil
 import torch
 
-from . import TrainerError, rating, report
+from . import TrainerError, rating, report, usage
 from .checkpoint import Checkpoint
 from .data import GAMES_SUFFIX, Server, import_games
-from .export import Drift, Precision, Strayed, export
+from .export import Drift, Strayed, export
 from .files import write_atomically
-from .learner import Learner, has_bfloat16, pick_device
+from .graph import Precision
+from .learner import Learner, has_bfloat16, pick_device, server_threads
+from .model import SEPARABLE
 from .origin import begin, design_of
 from .replay import Replay, minimum_window
 from .run import Run, State
@@ -29,11 +29,6 @@ _MAX_REFUSALS = 5
 _RATING_RESERVE = 1.5
 """A round begins only when this many times its expected length may be spent."""
 _STATUS_SECONDS, _REPORT_SECONDS = 30, 900
-
-
-def count_cores(settings: Settings) -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return settings.cores or usable or 1
 
 
 def train(
@@ -94,19 +89,20 @@ class _Loop:
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, self._stop))
         settings, cuda = state.settings, device.type == "cuda"
-        cores = count_cores(settings)
+        cores = settings.count_cores()
         self._share = max(1, cores // 3)
         """The cores that training or rating takes."""
         torch.set_num_threads(self._share)
-        self._precision: Precision = "fp16" if cuda else "int8"
+        plays_on_gpu = cuda and settings.selfplay_device != "cpu"
+        self._precision: Precision = "fp16" if plays_on_gpu else "int8"
         self._learner = Learner(checkpoint, settings, device)
-        self._server = stack.enter_context(Server(run.engine, settings.rules, settings.planes))
+        self._server = stack.enter_context(Server(run.engine, settings.rules, settings.planes, threads=server_threads(settings, device)))
         self._replay = Replay(run, state, self._server)
         self._has_games = False
         self._collect()
         if not self._has_games:
             self._renew_network()
-        self._workers = stack.enter_context(Workers(run, settings, cores, cuda=cuda))
+        self._workers = stack.enter_context(Workers(run, settings, cores, cuda=plays_on_gpu))
         arithmetic = "bfloat16" if has_bfloat16(device) else "float32"
         print(f"{cores} cores; training on {device} in {arithmetic}; {self._precision} self-play")
         self._log("start", settings=asdict(settings), device=device.type, cores=cores)
@@ -121,7 +117,7 @@ class _Loop:
                 with self._workers.borrowed(self._share):
                     self._rate()
             elif replay.is_ready() and state.credit >= replay.stint_samples():
-                with self._workers.borrowed(self._share):
+                with self._workers.borrowed(self._share if self._learner.device.type == "cpu" else 1):
                     self._train()
                 shown = state.seconds
             else:
@@ -180,8 +176,11 @@ class _Loop:
             return export(network, precision, server, _EXPORT_POSITIONS)
 
     def _export_for_play(self) -> tuple[bytes, Drift]:
-        """Reduced precision is fitted to the run's own games: random ones are too unlike them."""
-        if self._has_games:
+        """Reduced precision is fitted to the run's own games: random ones are too unlike them.
+
+        A separable network is trained in integers, and needs no fitting.
+        """
+        if self._has_games or self._settings.block == SEPARABLE:
             try:
                 return self._export(self._precision)
             except Strayed as error:
@@ -228,7 +227,7 @@ class _Loop:
             loading_share=stint.loading_seconds / stint.seconds,
             evaluations_per_core_second=self._workers.rate(),
             drift=drift and drift._asdict(),
-            memory_mb=_memory_mb(),
+            memory_mb=usage.memory_mb(),
         )
         losses = stint.losses
         self._say(f"policy {losses['policy']:.3f}, value {losses['value']:.3f}")
@@ -300,12 +299,3 @@ class _Loop:
     def _say(self, news: str) -> None:
         minutes, games, steps = self._state.seconds / 60, self._replay.games, self._learner.steps
         print(f"{minutes:6.1f} min, {games:,} games, step {steps:,}: {news}", flush=True)
-
-
-def _memory_mb() -> int:
-    """The resident memory of the trainer and of all that it has started."""
-    trainer, total = psutil.Process(), 0
-    for process in (trainer, *trainer.children(recursive=True)):
-        with suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total >> 20

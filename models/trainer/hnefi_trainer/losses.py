@@ -16,8 +16,6 @@ WEIGHTS = {
     "search_value": 0.5,
     "future": 2.0,
 }
-_DISTILLING_WEIGHTS = WEIGHTS | {"value": 4.0}
-"""A teacher's value has none of a result's noise, so it can count for more."""
 
 
 def legal_log_policy(logits: Tensor, moves: Tensor) -> Tensor:
@@ -35,8 +33,9 @@ def chances_worth(value: Tensor, was_drawn: Tensor) -> Tensor:
     return torch.stack([(1 - draw + value) / 2, draw, (1 - draw - value) / 2], 1)
 
 
-def measure(outputs: Outputs, batch: Batch, search_value: float) -> dict[str, Tensor]:
-    """The losses in `WEIGHTS`, their weighted `total`, and two figures that are only reported.
+def measure(outputs: Outputs, batch: Batch, search_value: float, value_weight: float = 1.0
+) -> dict[str, Tensor]:
+    """The losses in `WEIGHTS`, their weighted `total`, and three figures that are only reported.
 
     Each is a mean over the samples that have its target. `search_value` is the share of the
     searches' values in the target of the value head; the rest is the game's result.
@@ -68,41 +67,13 @@ def measure(outputs: Outputs, batch: Batch, search_value: float) -> dict[str, Te
         "search_value": _mean((outputs.search_value - searched).square(), has_search),
         "future": functional.binary_cross_entropy_with_logits(outputs.future, batch.future),
     }
+    weights = WEIGHTS | {"value": value_weight}
     return losses | {
-        "total": _total(losses, WEIGHTS),
+        "total": torch.stack([weights[name] * loss for name, loss in losses.items()]).sum(),
         "best_move": _mean((policy.argmax(1) == shares.argmax(1)).float(), has_policy),
         "value_error": _mean((outputs.value - result[:, 0] + result[:, 2]).square(), has_result),
+        "search_error": _mean((outputs.value - searched).square(), has_search),
     }
-
-
-def measure_against(outputs: Outputs, labels: Outputs, moves: Tensor) -> dict[str, Tensor]:
-    """As `measure`, where every target is a teacher's output."""
-
-    def divergence(logits: Tensor, wanted: Tensor) -> Tensor:
-        return _divergence(logits.log_softmax(1), wanted.softmax(1)).mean()
-
-    policy, wanted = (legal_log_policy(o.policy, moves[:, 0]) for o in (outputs, labels))
-    reply = (legal_log_policy(o.reply, moves[:, 1]) for o in (outputs, labels))
-    losses = {
-        "policy": divergence(policy, wanted),
-        "value": divergence(outputs.wdl, labels.wdl),
-        "moves_left": functional.smooth_l1_loss(outputs.moves_left, labels.moves_left, beta=0.1),
-        "reply": divergence(*reply),
-        "ending": divergence(outputs.ending, labels.ending),
-        "search_value": functional.mse_loss(outputs.search_value, labels.search_value),
-        "future": functional.binary_cross_entropy_with_logits(
-            outputs.future, labels.future.sigmoid()
-        ),
-    }
-    return losses | {
-        "total": _total(losses, _DISTILLING_WEIGHTS),
-        "best_move": (policy.argmax(1) == wanted.argmax(1)).float().mean(),
-        "value_error": functional.mse_loss(outputs.value, labels.value),
-    }
-
-
-def _total(losses: dict[str, Tensor], weights: dict[str, float]) -> Tensor:
-    return torch.stack([weights[name] * loss for name, loss in losses.items()]).sum()
 
 
 def _divergence(log_policy: Tensor, shares: Tensor) -> Tensor:

@@ -47,8 +47,8 @@ def play(
     go_on: Callable[[], bool],
 ) -> dict[str, Any] | None:
     """The pairing's result from the first's side, or None if `go_on` called the match off."""
-    # Paths are relative, so that no name of a folder needs quoting.
-    engine = f"./{run.engine.name} --backend cpu --threads 1 --memory 64"
+    # Paths are relative, so that no name of a folder needs quoting. An int8 file runs on the CPU.
+    engine = f"./{run.engine.name} --threads 1 --memory 64"
     with tempfile.TemporaryDirectory() as scratch:
         command = [
             *(str(run.engine), "match", "--json", f"--out={scratch}/match.jsonl"),

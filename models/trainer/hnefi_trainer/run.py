@@ -17,7 +17,8 @@ from .files import write_atomically
 from .model import Design
 from .settings import Settings
 
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks some settings, whose defaults are what it did."""
 Event = dict[str, Any]
 
 
@@ -90,8 +91,8 @@ class Run:
             raise TrainerError(f"{self.folder}: there is no run there")
         try:
             fields = json.loads(self._state.read_bytes())
-            if (version := fields.pop("version")) != VERSION:
-                raise TrainerError(f"it has format {version}, and this release reads {VERSION}")
+            if (version := fields.pop("version")) not in range(1, VERSION + 1):
+                raise TrainerError(f"it has format {version}, and this release reads up to {VERSION}")
             # A run that names no head has the one that its checkpoint then implies.
             return State(Settings(head=Design.head).changed(fields.pop("settings")), **fields)
         except (AttributeError, KeyError, TypeError, ValueError, OSError, TrainerError) as error:

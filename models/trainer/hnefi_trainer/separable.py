@@ -22,11 +22,16 @@ MOVE_CHANNELS = 8
 """A move's logit is the product of two vectors of this length, one from each of its ends."""
 PAIR_CHANNELS = 2 * lines.DIRECTIONS * MOVE_CHANNELS
 VALUE_CHANNELS = 64
+LINE_GAIN = 2.0
 
 
 def _rounded(x: Tensor, steps: int) -> Tensor:
     """Gradients pass as if nothing had been rounded."""
     return x + (torch.round(x * steps) / steps - x).detach()
+
+
+def round_weights(weights: Tensor) -> Tensor:
+    return _rounded(weights.clamp(-WEIGHT_TOP, WEIGHT_TOP), WEIGHT_STEPS)
 
 
 class Dense(nn.Linear):
@@ -40,13 +45,10 @@ class Dense(nn.Linear):
         nn.init.normal_(self.weight, std=gain * inputs**-0.5)
         nn.init.zeros_(self.bias)
 
-    def rounded_weight(self) -> Tensor:
-        return _rounded(self.weight.clamp(-WEIGHT_TOP, WEIGHT_TOP), WEIGHT_STEPS)
-
     def forward(self, x: Tensor) -> Tensor:
         x = x.float().clamp(0, INPUT_TOP)
         x = _rounded(x, INPUT_STEPS) if self.training else x
-        return functional.linear(x, self.rounded_weight(), self.bias)
+        return functional.linear(x, round_weights(self.weight), self.bias)
 
 
 class Block(nn.Module):

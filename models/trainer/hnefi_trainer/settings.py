@@ -1,6 +1,7 @@
 """Every number that a run can be given. docs/training.md describes each."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -14,6 +15,7 @@ _CHOICES = {
     "block": ("plain", "se", "pool", "sight", "separable"),
     "head": ("origin", "ends"),
     "device": ("auto", "cpu", "cuda"),
+    "selfplay_device": ("auto", "cpu"),
 }
 _SHARES = ("full_share", "quick_weight", "search_value", "window_growth", "cooldown")
 _MAY_BE_ZERO = (
@@ -37,6 +39,7 @@ class Settings:
     mix: str = ""
 
     device: str = "cpu"
+    selfplay_device: str = "auto"
     cores: int = 0
     seed: int = 0
 
@@ -61,6 +64,7 @@ class Settings:
     cooldown: float = 0.2
     weight_decay: float = 0.05
     search_value: float = 0.75
+    value_weight: float = 1.0
     average_samples: int = 32_000
     export_samples: int = 16_384
 
@@ -74,6 +78,10 @@ class Settings:
                 raise TrainerError(f"{name} must be {fault}, not {value}")
         if self.min_window > self.max_window:
             raise TrainerError("min_window must not be more than max_window")
+
+    def count_cores(self) -> int:
+        has_affinity = hasattr(os, "sched_getaffinity")
+        return self.cores or (len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count()) or 1
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with some replaced. Values may be text, as on a command line."""

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 import psutil
 
 from . import TrainerError
+from .model import SEPARABLE
 from .run import Run
 from .settings import Settings
 
@@ -73,10 +74,11 @@ class Workers(AbstractContextManager["Workers"]):
         self._run, self._cuda = run, cuda
         count, threads = (1, max(1, cores - 2)) if cuda else (cores, 1)
         parallel = max(1, (settings.parallel or _GAMES_PER_CORE * cores) // count)
+        on_cpu = "builtin" if settings.block == SEPARABLE else "cpu"
         self._command = [
             *(str(run.engine), "selfplay", "--supervised"),
             *(f"--net={run.current}", f"--out={run.games}"),
-            *(f"--backend={'cuda' if cuda else 'cpu'}", f"--threads={threads}"),
+            *(f"--backend={'cuda' if cuda else on_cpu}", f"--threads={threads}"),
             f"--parallel={parallel}",
             *(f"--{name.replace('_', '-')}={getattr(settings, name)}" for name in _PASSED_ON),
             *([f"--starts={run.starts}"] if run.starts.exists() else []),

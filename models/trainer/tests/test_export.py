@@ -1,3 +1,4 @@
+import re
 import subprocess
 from collections import Counter
 
@@ -5,7 +6,7 @@ import onnx
 import onnxruntime
 import pytest
 import torch
-from conftest import STARTER, TINY
+from conftest import SEPARABLE, STARTER, TINY, lively
 
 from hnefi_trainer.checkpoint import Checkpoint
 from hnefi_trainer.data import Server
@@ -15,18 +16,7 @@ from hnefi_trainer.origin import begin
 BLOCKS = ["plain", "se", "pool", "sight"]
 
 
-def lively(engine, **changes):
-    """A network in which no part is the identity."""
-    network = begin(engine, None, TINY, changes)[0].network
-    for name, weight in network.named_parameters():
-        if "conv" in name:
-            weight.data *= 5
-        else:
-            weight.data += 0.15 * torch.randn_like(weight)
-    return network
-
-
-@pytest.mark.parametrize("block", BLOCKS)
+@pytest.mark.parametrize("block", [*BLOCKS, "separable"])
 @pytest.mark.parametrize("precision", SUFFIXES)
 def test_an_export_follows_the_contract(engine, server, block, precision):
     model = onnx.load_model_from_string(
@@ -36,6 +26,7 @@ def test_an_export_follows_the_contract(engine, server, block, precision):
     assert [output.name for output in model.graph.output][:3] == ["policy", "value", "moves_left"]
     assert model.graph.output[0].type.tensor_type.shape.dim[1].dim_value == 121 * 40
     metadata = {entry.key: entry.value for entry in model.metadata_props}
+    assert bool(metadata.pop("kernels", "")) == ((block, precision) == ("separable", "int8"))
     assert metadata == {"planes": TINY.planes, "rules": "copenhagen11x11"}
 
 
@@ -94,3 +85,16 @@ def test_the_engine_reads_an_export_as_the_trainer_does(engine, block, head, rul
         reply = subprocess.check_output([*command, "--rules", rules], input="raw_net\n", text=True)
         tolerance = 0.03 if "int8" in suffix else 2e-3
         assert float(reply.split()[2]) == pytest.approx(value, abs=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("rules", "channels", "inner"), [("brandubh", 8, 72), ("tablut", 64, 32), ("alea", 40, 8)]
+)
+def test_the_kernels_compute_what_the_graph_does(engine, rules, channels, inner, tmp_path):
+    network = lively(engine, **SEPARABLE, rules=rules, channels=channels, inner=inner)
+    with Server(engine, rules, network.design.planes) as server:
+        server.add_random(4)
+        (tmp_path / "net.onnx").write_bytes(export(network, "int8", server, 64)[0])
+    report = subprocess.check_output([engine, "doctor", "--net", tmp_path / "net.onnx"], text=True)
+    found = re.search(r"builtin +ok.* error (\S+) in value and (\S+) in policy.*\((\S+),", report)
+    assert found[3] != "rten" and float(found[1]) < 0.005 and 0 < float(found[2]) < 0.02, report

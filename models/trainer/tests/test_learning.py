@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from conftest import FIXTURES, STARTER, TINY, steadily
+from conftest import FIXTURES, ROOT, STARTER, TINY, steadily
 
 from hnefi_trainer import TrainerError
 from hnefi_trainer.checkpoint import Checkpoint
@@ -13,6 +13,7 @@ from hnefi_trainer.losses import chances_worth, measure
 from hnefi_trainer.muon import orthogonalise
 from hnefi_trainer.origin import begin, import_starter, unfold_norms
 from hnefi_trainer.settings import PRESETS, parse_changes
+from hnefi_trainer.teacher import Teacher
 
 CPU = torch.device("cpu")
 
@@ -39,6 +40,26 @@ def test_a_network_gains_parts_without_changing_its_outputs(engine, server, word
     assert torch.allclose(new(planes).policy, old(planes).policy, atol=1e-4)
 
 
+def test_the_shipped_network_gains_blocks_without_changing_its_outputs(engine):
+    source = ROOT / "models/hnefi.safetensors"
+    old, new = (begin(engine, source, TINY, c)[0].network for c in ({}, {"blocks": "12"}))
+    planes = (torch.rand(2, old.design.inputs, 11, 11) < 0.2).float()
+    assert len(new.tower) == 12
+    assert torch.equal(new(planes).policy, old(planes).policy)
+
+
+def test_a_teacher_gives_its_own_outputs_as_targets(engine):
+    network = Checkpoint.load(ROOT / "models/plain-10x32.safetensors").network
+    student = replace(network.design, planes=f"{network.design.planes},rays")
+    with Server(engine, student.rules, student.planes) as server:
+        server.add_random(16)
+        batch = Teacher(network, student, server, CPU)(server.batch(64, 5))
+        with pytest.raises(TrainerError, match="planes that begin with the teacher's"):
+            Teacher(network, replace(student, planes="base,rays"), server, CPU)
+    losses = measure(network(batch.planes[:, :24], batch.moves), batch, 1)
+    assert losses["policy"] < 0.05 and losses["search_error"] < 0.02 and losses["moves_left"] < 0.05
+
+
 @pytest.mark.parametrize(
     ("source", "changes", "message"),
     [
@@ -57,11 +78,9 @@ def test_an_impossible_start_is_explained(engine, source, changes, message):
 
 def test_only_legal_moves_and_present_targets_count(engine, server):
     batch = server.batch(16, 1)
-    outputs = begin(engine, None, TINY, {})[0].network(batch.planes)
-    legal = torch.zeros_like(outputs.policy)
-    for row, moves in zip(legal, batch.moves[:, 0], strict=True):
-        row[moves[moves >= 0].long()] = 1
-    uniform = measure(outputs._replace(policy=50 * (1 - legal)), batch, 0.5)
+    outputs = begin(engine, None, TINY, {})[0].network(batch.planes, batch.moves)
+    legal = batch.moves[:, 0] >= 0
+    uniform = measure(outputs._replace(policy=50.0 * ~legal), batch, 0.5)
     assert uniform["policy"].item() == pytest.approx(legal.sum(1).log().mean().item(), abs=1e-4)
 
     none = torch.full((16,), -1)
@@ -72,7 +91,7 @@ def test_only_legal_moves_and_present_targets_count(engine, server):
 
 def test_the_value_target_mixes_the_result_with_the_search(engine, server):
     batch = replace(server.batch(1, 1), result=torch.tensor([0]), search_value=torch.tensor([-0.6]))
-    outputs = begin(engine, None, TINY, {})[0].network(batch.planes)
+    outputs = begin(engine, None, TINY, {})[0].network(batch.planes, batch.moves)
     outputs = outputs._replace(wdl=torch.tensor([[0.5, 0.25, 0.25]]).log())
     expected = 0.6 * math.log(2) + 0.4 * math.log(4)
     assert measure(outputs, batch, 0.5)["value"].item() == pytest.approx(expected)
@@ -98,8 +117,9 @@ def test_orthogonalising_evens_out_singular_values():
     assert (torch.linalg.svdvals(orthogonalise(matrices)) - 1).abs().max() < 0.35
 
 
-def test_training_carries_on_from_a_checkpoint_as_if_never_stopped(engine, server, tmp_path):
-    start, settings = begin(engine, None, TINY, {"block": "se"})
+@pytest.mark.parametrize("block", ["se", "separable"])
+def test_training_carries_on_from_a_checkpoint_as_if_never_stopped(engine, server, block, tmp_path):
+    start, settings = begin(engine, None, TINY, {"block": block})
     whole, first = Learner(start, settings, CPU), Learner(start, settings, CPU)
     whole.train(server, 6, steadily)
     first.train(server, 3, steadily)
@@ -107,6 +127,7 @@ def test_training_carries_on_from_a_checkpoint_as_if_never_stopped(engine, serve
     second = Learner(Checkpoint.load(tmp_path / "half"), settings, CPU)
     second.train(server, 3, steadily)
     assert second.samples == 6 * 32
+    assert second.checkpoint().core_hours > Checkpoint.load(tmp_path / "half").core_hours > 0
     torch.testing.assert_close(second.checkpoint().training, whole.checkpoint().training)
     torch.testing.assert_close(*(x.checkpoint().network.state_dict() for x in (second, whole)))
 
@@ -125,9 +146,11 @@ def test_the_gpu_preset_takes_steps_on_a_cpu(engine, server):
     assert not torch.equal(learner.checkpoint().network.policy.weight, start.network.policy.weight)
 
 
-def test_the_committed_checkpoint_loads_and_trains(server):
-    checkpoint = Checkpoint.load(FIXTURES / "run-version-1/checkpoint.safetensors")
-    assert (checkpoint.steps, checkpoint.samples, checkpoint.network.design.block) == (2, 64, "se")
+@pytest.mark.parametrize(("version", "block"), [(1, "se"), (2, "separable")])
+def test_the_committed_checkpoint_loads_and_trains(server, version, block):
+    checkpoint = Checkpoint.load(FIXTURES / f"run-version-{version}/checkpoint.safetensors")
+    assert (checkpoint.steps, checkpoint.samples, checkpoint.network.design.block) == (2, 64, block)
+    assert (checkpoint.core_hours > 0) == (version > 1)
     learner = Learner(checkpoint, TINY, CPU)
     assert math.isfinite(learner.train(server, 1, steadily).losses["total"])
     assert learner.steps == 3

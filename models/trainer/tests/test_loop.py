@@ -113,7 +113,7 @@ def is_int8(path):
     return b"QLinearConv" in path.read_bytes()
 
 
-def test_the_shipped_checkpoint_begins_a_run_in_float32_and_goes_on_in_int8(
+def test_the_plain_checkpoint_begins_a_run_in_float32_and_goes_on_in_int8(
     engine, tmp_path, monkeypatch
 ):
     run, seen = Run(tmp_path), []
@@ -125,7 +125,7 @@ def test_the_shipped_checkpoint_begins_a_run_in_float32_and_goes_on_in_int8(
     monkeypatch.setitem(LIMITS, "int8", Drift(1, 1, 1))
     settings = {name: str(value) for name, value in SMALL.items()}
     del settings["blocks"], settings["channels"]
-    train_until(monkeypatch, engine, run, ROOT / "models/hnefi.safetensors", settings, has_games)
+    train_until(monkeypatch, engine, run, ROOT / "models/plain-10x32.safetensors", settings, has_games)
     assert (seen[0], seen[-1]) == (False, True)
     assert is_int8(run.networks / rating.file_of(rating.name_at(run.load_checkpoint().steps)))
 
@@ -201,6 +201,16 @@ def test_a_table_of_games_is_imitated(table, tmp_path, capsys):
     policy_loss = float(output.splitlines()[-1].split("|")[5])
     assert policy_loss < 3, "a uniform guess loses more than 4"
     assert Checkpoint.load(tmp_path / "out/net.safetensors").samples == 12 * 36 * 5
+
+
+def test_a_student_learns_from_a_teacher(table, tmp_path, capsys):
+    settings = options(blocks=1, cores=1, batch=32, reuse=30, warmup_samples=0)
+    teacher = f"--teacher={ROOT}/models/hnefi.safetensors"
+    assert main(["distil", str(table), teacher, *settings, f"--out={tmp_path}/net"]) == 0
+    row = capsys.readouterr().out.splitlines()[-1].split("|")
+    assert float(row[5]) < 0.5 and float(row[9]) < 0.01, "it has the teacher's policy and value"
+    assert float(row[8]) > 0.2, "and not the games' results"
+    assert Checkpoint.load(tmp_path / "net.safetensors").network.design.block == "separable"
 
 
 def test_designs_are_compared(table, tmp_path):

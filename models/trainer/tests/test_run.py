@@ -32,7 +32,12 @@ def test_the_committed_run_is_read_and_reported(run):
     assert (run.folder / "report.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(("text", "message"), [('{"version": 2}', "format 2"), ("[", "run.json")])
+def test_a_run_of_each_version_has_all_its_settings():
+    old, new = (Run(FIXTURES / f"run-version-{n}").load_state().settings for n in (1, 2))
+    assert (old.block, old.value_weight, new.block, new.inner) == ("se", 1, "separable", 4)
+
+
+@pytest.mark.parametrize(("text", "message"), [('{"version": 3}', "format 3"), ("[", "run.json")])
 def test_an_unreadable_state_is_named(run, text, message):
     (run.folder / "run.json").write_text(text)
     with pytest.raises(TrainerError, match=message):
@@ -119,8 +124,8 @@ def test_opponents_are_the_newest_and_fixed_older_networks():
     assert {names[0] for names in rounds[3:]} == {"starter", "step-0", "step-2"}
 
 
-@pytest.mark.parametrize("name", ["hnefi", "ashton"])
-def test_a_shipped_checkpoint_is_the_network_that_is_embedded(engine, name):
+@pytest.mark.parametrize("name", ["hnefi", "plain-10x32", "ashton"])
+def test_a_shipped_checkpoint_is_the_network_that_is_exported(engine, name):
     checkpoint = Checkpoint.load(ROOT / f"models/{name}.safetensors")
     design = checkpoint.network.design
     with Server(engine, design.rules, design.planes) as server:

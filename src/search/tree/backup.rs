@@ -1,7 +1,5 @@
 //! The way up: new nodes, averages and proofs.
 
-use smallvec::SmallVec;
-
 use super::{BlockId, Edge, EdgeId, Node, Path, Tree, pack};
 use crate::net::Query;
 use crate::search::{Params, Proof};
@@ -10,18 +8,39 @@ use crate::search::{Params, Proof};
 #[derive(Clone, Copy)]
 pub enum Leaf<'a> {
     Proven(Proof),
-    Evaluated(&'a Query),
+    Evaluated(&'a Expansion),
+}
+
+/// A new node's contents, worked out from the network's answer before the tree is locked.
+#[derive(Default)]
+pub struct Expansion {
+    /// Each move with its prior.
+    packed: Vec<i32>,
+    likeliest: i32,
+    value: f32,
+    moves_left: f32,
+}
+
+impl Expansion {
+    pub fn prepare(&mut self, params: &Params, query: &Query) -> &Expansion {
+        let priors = query.answer.priors(params.policy_temperature);
+        self.packed.clear();
+        self.packed.extend(query.moves.iter().zip(&priors).map(|(&mv, &prior)| pack(mv, prior)));
+        self.likeliest = self.packed.iter().copied().fold(0, i32::max);
+        (self.value, self.moves_left) = (query.answer.value, query.answer.moves_left);
+        self
+    }
 }
 
 impl Tree {
     /// Finishes a simulation. Says whether the root's move that it began with is proven.
-    pub fn back_up(&mut self, params: &Params, path: &Path, leaf: Leaf<'_>) -> bool {
+    pub fn back_up(&mut self, path: &Path, leaf: Leaf<'_>) -> bool {
         let last = path.steps.last().expect("a path has a step");
         let mut proven = false;
         let (mut proof, mut below) = match leaf {
             Leaf::Proven(proof) => (Some(proof), (0.0, 0.0)),
-            Leaf::Evaluated(query) => {
-                let child = self.expand(params, last.edge, query);
+            Leaf::Evaluated(expansion) => {
+                let child = self.expand(last.edge, expansion);
                 (None, self.arena.node(child).means())
             }
         };
@@ -59,16 +78,10 @@ impl Tree {
         new.proof.is_some()
     }
 
-    fn expand(&mut self, params: &Params, id: EdgeId, query: &Query) -> BlockId {
-        let priors = query.answer.priors(params.policy_temperature);
-        let mut packed = SmallVec::<[i32; 256]>::from_elem(0, priors.len());
-        for ((packed, &mv), &prior) in packed.iter_mut().zip(query.moves.iter()).zip(priors.iter())
-        {
-            *packed = pack(mv, prior);
-        }
-        let next = packed.iter().copied().fold(0, i32::max);
-        let mut node = Node { untried: self.arena.add_untried(&packed), next, ..Node::default() };
-        node.add(1.0, query.answer.value, query.answer.moves_left);
+    fn expand(&mut self, id: EdgeId, expansion: &Expansion) -> BlockId {
+        let untried = self.arena.add_untried(&expansion.packed);
+        let mut node = Node { untried, next: expansion.likeliest, ..Node::default() };
+        node.add(1.0, expansion.value, expansion.moves_left);
         // An edge with visits and no child has been trimmed. What it had learned still counts.
         let edge = self.arena.edge(id);
         node.add(edge.visits.into(), -edge.value, edge.moves_left - 1.0);

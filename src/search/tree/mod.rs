@@ -10,7 +10,7 @@ mod select;
 mod trim;
 
 use arena::{Arena, BlockId, EdgeId};
-pub use backup::Leaf;
+pub use backup::{Expansion, Leaf};
 pub use select::{Descent, moves_left_bonus};
 
 use super::Proof;

@@ -118,13 +118,17 @@ impl Server {
         };
         let places = (0..size).map(draw).collect::<Result<Vec<_>>>()?;
         let make = |places: &[((&Entry, usize), Symmetry)]| -> Vec<_> {
-            places.iter().map(|&((entry, ply), turn)| self.sampler.sample(entry, ply, turn)).collect()
+            places
+                .iter()
+                .map(|&((entry, ply), turn)| self.sampler.sample(entry, ply, turn))
+                .collect()
         };
         std::thread::scope(|scope| {
             let mut parts = places.chunks(size.div_ceil(self.threads).max(1));
             let own = parts.next().unwrap_or_default();
             let others: Vec<_> = parts.map(|part| scope.spawn(move || make(part))).collect();
-            let others = others.into_iter().flat_map(|t| t.join().expect("sampling does not panic"));
+            let others =
+                others.into_iter().flat_map(|t| t.join().expect("sampling does not panic"));
             make(own).into_iter().chain(others).collect()
         })
     }

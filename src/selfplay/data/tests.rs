@@ -208,14 +208,18 @@ fn the_server_refuses_a_bad_request_and_carries_on() {
         json!({ "describe": {} }),
     ];
     let (input, mut output) = (requests.map(|request| format!("{request}\n")).concat(), Vec::new());
-    let mut server = Server::new(Rules::named("tablut").unwrap(), PlaneSet::parse("").unwrap(), 0, 1);
+    let mut server =
+        Server::new(Rules::named("tablut").unwrap(), PlaneSet::parse("").unwrap(), 0, 1);
     server.serve(input.as_bytes(), &mut output).unwrap();
     let replies = serde_json::Deserializer::from_slice(&output).into_iter();
     let replies: Vec<Value> = replies.map(Result::unwrap).collect();
     let error = |index: usize| replies[index]["error"].as_str().unwrap();
     assert!(error(0).contains("version-1.games: its games are of copenhagen11x11, not tablut9x9"));
     assert!(error(1).contains("no positions") && error(2).contains("nonsense"));
-    assert_eq!(replies[3], json!({ "rules": "tablut9x9", "size": 9, "inputs": 11, "ply_plane": null }));
+    assert_eq!(
+        replies[3],
+        json!({ "rules": "tablut9x9", "size": 9, "inputs": 11, "ply_plane": null })
+    );
 }
 
 fn imported(name: &str, text: &str) -> anyhow::Result<import::Imported> {

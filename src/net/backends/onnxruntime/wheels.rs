@@ -1,8 +1,12 @@
 //! The wheels that `hnefi setup` installs: Microsoft's and NVIDIA's own, pinned by checksum.
 
-use super::install::Flavour;
-
 pub(super) const RUNTIME_VERSION: &str = "1.32.0";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavour {
+    Cpu,
+    Cuda,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Wheel {

@@ -11,29 +11,16 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use super::library::{data_folder, is_library, runtime_in};
-use super::wheels::{RUNTIME_VERSION, Wheel, wheels};
+use super::library::{installed_folder, is_library, runtime_in};
+use super::wheels::{Flavour, Wheel, wheels};
 
 /// The Python that the pinned wheels are labelled for. Their libraries do not depend on it.
 const WHEEL_PYTHON: &str = "3.12";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flavour {
-    Cpu,
-    Cuda,
-}
-
-impl Flavour {
-    pub(super) fn folder(self) -> Result<PathBuf> {
-        let kind = if self == Flavour::Cuda { "cuda" } else { "cpu" };
-        Ok(data_folder()?.join(format!("onnxruntime-{RUNTIME_VERSION}-{kind}")))
-    }
-}
-
 /// Installs a flavour unless it is there already, and gives its folder. The wheels come from
 /// `source` if that is given. A failure leaves nothing half installed.
 pub fn install(flavour: Flavour, source: Option<&Path>) -> Result<PathBuf> {
-    let folder = flavour.folder()?;
+    let folder = installed_folder(flavour)?;
     if runtime_in(&folder).is_none() {
         let wheels = wheels(flavour, OS, ARCH);
         ensure!(

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use ort::environment::Environment;
 use ort::logging::LogLevel;
 
-use super::install::Flavour;
+use super::wheels::{Flavour, RUNTIME_VERSION};
 
 pub struct Library {
     pub path: PathBuf,
@@ -26,6 +26,11 @@ pub fn data_folder() -> Result<PathBuf> {
             .map(|folders| folders.data_local_dir().join("hnefi"))
             .context("there is no home folder; set HNEFI_HOME"),
     }
+}
+
+pub(super) fn installed_folder(flavour: Flavour) -> Result<PathBuf> {
+    let kind = if flavour == Flavour::Cuda { "cuda" } else { "cpu" };
+    Ok(data_folder()?.join(format!("onnxruntime-{RUNTIME_VERSION}-{kind}")))
 }
 
 /// The shared libraries in a folder, in order of name.
@@ -55,8 +60,8 @@ fn locate() -> Result<(PathBuf, &'static str)> {
     let beside = std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.to_owned()));
     [
         (beside, "beside the program"),
-        (Flavour::Cuda.folder().ok(), "installed by `hnefi setup --cuda`"),
-        (Flavour::Cpu.folder().ok(), "installed by `hnefi setup`"),
+        (installed_folder(Flavour::Cuda).ok(), "installed by `hnefi setup --cuda`"),
+        (installed_folder(Flavour::Cpu).ok(), "installed by `hnefi setup`"),
     ]
     .into_iter()
     .find_map(|(folder, origin)| Some((runtime_in(&folder?)?, origin)))
@@ -69,6 +74,11 @@ impl Library {
         static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
         let loaded = LIBRARY.get_or_init(|| Library::load().map_err(|error| format!("{error:#}")));
         loaded.as_ref().map_err(|message| anyhow!("{message}"))
+    }
+
+    /// Whether there is a library to load, sound or not.
+    pub fn is_present() -> bool {
+        locate().is_ok()
     }
 
     fn load() -> Result<Library> {

@@ -5,8 +5,8 @@
 
 use anyhow::Result;
 
-use super::planes::{PlaneSet, words_per_plane};
-use super::{Evaluator, Query};
+use crate::net::planes::{PlaneSet, words_per_plane};
+use crate::net::{Evaluator, Query};
 use crate::rules::{
     Bits, Board, Direction, MAX_SIZE, Narrow, Piece, Position, Rules, Side, Square, Wide,
 };
@@ -18,11 +18,11 @@ const NEARNESS: [f32; 4] = [0.55, 0.4, 0.22, 0.1];
 /// What a whole army is worth.
 const ARMY: f32 = 3.0;
 
-pub(super) fn planes() -> PlaneSet {
+pub fn planes() -> PlaneSet {
     PlaneSet::parse(PLANES).expect("these planes exist")
 }
 
-pub(super) fn evaluator(rules: &Rules) -> Box<dyn Evaluator> {
+pub fn evaluator(rules: &Rules) -> Box<dyn Evaluator> {
     if rules.size() <= Narrow::STRIDE {
         Box::new(Heuristic::<Narrow>::new(rules))
     } else {

@@ -27,7 +27,7 @@ const LATE_NOISE: f32 = 0.3;
 const DECIDED_PLIES: usize = 4;
 const DECIDED_VALUE: f32 = 0.8;
 
-pub(super) struct Table {
+pub(super) struct Player {
     settings: Settings,
     game: Game,
     /// The game's own line, on which searches make and take back their moves.
@@ -38,9 +38,9 @@ pub(super) struct Table {
     rng: Xoshiro256PlusPlus,
 }
 
-impl Table {
+impl Player {
     /// The game depends on the seed, its number and the network alone.
-    pub fn new(settings: Settings, number: u64, fresh: &Game, starts: &[Game]) -> Table {
+    pub fn new(settings: Settings, number: u64, fresh: &Game, starts: &[Game]) -> Player {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed.rotate_left(32) ^ number);
         let mut game = fresh.clone();
         if let Some(model) = starts.choose(&mut rng).filter(|_| rng.random_bool(BORROWED_SHARE)) {
@@ -59,7 +59,7 @@ impl Table {
         }
         let plies = game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Opening)).collect();
         let line = game.line().clone();
-        Table { settings, game, line, plies, tree: Tree::new(usize::MAX), turn: None, rng }
+        Player { settings, game, line, plies, tree: Tree::new(usize::MAX), turn: None, rng }
     }
 
     fn is_decided(&self) -> bool {

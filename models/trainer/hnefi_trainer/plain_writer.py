@@ -1,16 +1,11 @@
-"""Writes a network as an ONNX graph, part for part as `model` computes it."""
+"""Writes a plain network as an ONNX graph, part for part as `plain` computes it."""
 
-import numpy as np
 import torch
 from torch import nn
 
 from . import lines
 from .graph import Array, FloatGraph, array_of
 from .plain import Block, ConvNorm, PlainNetwork
-
-
-def _integers(graph: FloatGraph, *numbers: int) -> str:
-    return graph.constant(np.array(numbers, np.int64))
 
 
 def _folded(layer: ConvNorm, gain: float = 1.0) -> tuple[Array, Array]:
@@ -24,14 +19,14 @@ def _pointwise(layer: nn.Linear, gain: float = 1.0) -> tuple[Array, Array]:
 
 def _sight(graph: FloatGraph, size: int) -> list[str]:
     """For the ranks and for the files: sample x line x square x square, as in `lines.sight`."""
-    bounds = (_integers(graph, n) for n in (0, lines.PIECE_PLANES, 1))
+    bounds = (graph.integers(n) for n in (0, lines.PIECE_PLANES, 1))
     planes = graph.node("Slice", ["input", *bounds])
-    pieces = graph.node("ReduceSum", [planes, _integers(graph, 1)], keepdims=0)
+    pieces = graph.node("ReduceSum", [planes, graph.integers(1)], keepdims=0)
     weight, bias = (graph.constant(array_of(tensor)) for tensor in lines.sight_layer(size))
     tables = []
     for board in (pieces, graph.node("Transpose", [pieces], perm=[0, 2, 1])):
         pairs = graph.node("Add", [graph.node("MatMul", [board, weight]), bias])
-        shape = _integers(graph, -1, size, size, size)
+        shape = graph.integers(-1, size, size, size)
         table = graph.node("Reshape", [graph.node("Relu", [pairs]), shape])
         tables.append(graph.enter_flags(table, lines.SIGHT_WEIGHT))
     return tables
@@ -79,7 +74,8 @@ def write_probe(network: PlainNetwork) -> tuple[bytes, list[str]]:
     """A float32 tower whose outputs are all of its tensors, and their names."""
     graph = FloatGraph()
     _tower(graph, network)
-    return graph.finish(network.design, dict.fromkeys(graph.tower_tensors)), graph.tower_tensors
+    model = graph.finish(network.design, dict.fromkeys(graph.tower_tensors))
+    return model.SerializeToString(), graph.tower_tensors
 
 
 @torch.no_grad()
@@ -97,7 +93,7 @@ def write(network: PlainNetwork, graph: FloatGraph) -> bytes:
     area = design.size**2
     # ONNX Runtime runs an int8 tower with channels last, so there this transposition is free.
     turned = graph.node("Transpose", [graph.leave(_tower(graph, network))], perm=[0, 2, 3, 1])
-    squares = graph.node("Reshape", [turned, _integers(graph, -1, area, design.channels)])
+    squares = graph.node("Reshape", [turned, graph.integers(-1, area, design.channels)])
     moves = hidden(squares, network.policy_hidden)
     if network.policy_arrival:
         logits, scores = (
@@ -114,8 +110,5 @@ def write(network: PlainNetwork, graph: FloatGraph) -> bytes:
     features = hidden(squares, network.value_squares)
     pools = [graph.node(k, [features], axes=[1], keepdims=0) for k in ("ReduceMean", "ReduceMax")]
     summary = hidden(graph.node("Concat", pools, axis=1), network.value_hidden)
-    wdl = graph.node("Softmax", [linear(summary, network.wdl)], "wdl", axis=1)
-    graph.node("MatMul", [wdl, graph.constant(np.array([[1], [0], [-1]], np.float32))], "value")
-    graph.node("Softplus", [linear(summary, network.moves_left)], "moves_left")
-    policy = area * network.policy.out_features
-    return graph.finish(design, {"policy": [policy], "value": [1], "moves_left": [1], "wdl": [3]})
+    model = graph.conclude(design, linear(summary, network.wdl), linear(summary, network.moves_left))
+    return bytes(model.SerializeToString())

@@ -1,16 +1,16 @@
-//! The runtime that needs no library: rten, in float32.
+//! The runtime for any graph that needs no library: rten, in float32.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rten::{RunOptions, ThreadPool, ValueView};
 
-use super::evaluator::{Padded, Runtime};
-use super::{Evaluator, Model, Precision};
+use super::padded::{Padded, Runtime};
+use crate::net::{Evaluator, Model, Precision};
 
 const BATCH_SIZES: [usize; 3] = [1, 2, 4];
 
-struct Builtin {
+struct Rten {
     graph: Arc<rten::Model>,
     /// One thread, so that search threads do not queue for a shared pool.
     pool: Arc<ThreadPool>,
@@ -19,7 +19,7 @@ struct Builtin {
     outputs: Vec<Vec<f32>>,
 }
 
-pub(super) fn evaluators(model: &Arc<Model>, threads: usize) -> Result<Vec<Box<dyn Evaluator>>> {
+pub fn evaluators(model: &Arc<Model>, threads: usize) -> Result<Vec<Box<dyn Evaluator>>> {
     ensure!(
         model.precision != Precision::Int8,
         "an int8 network needs ONNX Runtime: run `hnefi setup`, or use the float32 file"
@@ -31,14 +31,14 @@ pub(super) fn evaluators(model: &Arc<Model>, threads: usize) -> Result<Vec<Box<d
             let shape = model.input_shape(batch);
             let input = vec![0.0; shape.iter().product()];
             let outputs = vec![Vec::new(); model.outputs.len()];
-            Ok(Builtin { graph: graph.clone(), pool: pool.clone(), shape, input, outputs })
+            Ok(Rten { graph: graph.clone(), pool: pool.clone(), shape, input, outputs })
         };
         Ok(Box::new(Padded::new(model, &model.batch_sizes(&BATCH_SIZES), runtime)?) as _)
     };
     (0..threads).map(evaluator).collect()
 }
 
-impl Runtime for Builtin {
+impl Runtime for Rten {
     fn batch_size(&self) -> usize {
         self.shape[0]
     }

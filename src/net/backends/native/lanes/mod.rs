@@ -1,0 +1,173 @@
+//! Arithmetic on 32 channels at once, for each instruction set. All `unsafe` code is here.
+//!
+//! [`Scalar`] says what each operation computes, and the others give the same bits.
+
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod scalar;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::fmt;
+
+use scalar::Scalar;
+
+/// The channels in a vector.
+pub const LANES: usize = 32;
+
+/// Starts on a cache line, so that no load straddles two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, align(64))]
+pub struct Aligned<T>(pub T);
+
+pub type Words = Aligned<[i16; LANES]>;
+/// A layer's input, from 0 to 127. Seven bits cannot saturate a sum of two products.
+pub type Bytes = [u8; LANES];
+/// In the order of [`sum_place`].
+pub type Sums = Aligned<[i32; LANES]>;
+/// For each output, in the order of [`sum_place`], its weights for four inputs. None is -128.
+pub type Quads = Aligned<[[i8; 4]; LANES]>;
+
+pub const ZEROS: Words = Aligned([0; LANES]);
+
+/// Where a channel lies among sums: fours go by turns to the two halves, since that is the order
+/// that packing two registers into one undoes.
+pub const fn sum_place(channel: usize) -> usize {
+    (channel & 4) * 4 + channel / 8 * 4 + channel % 4
+}
+
+/// A value of such a type proves that the processor has its instructions.
+pub trait Lanes: Copy {
+    /// [`Words`] in registers.
+    type Words: Copy;
+    /// [`Sums`] in registers.
+    type Sums: Copy;
+
+    fn load(self, words: &Words) -> Self::Words;
+    fn store(self, words: Self::Words) -> Words;
+    fn splat(self, word: i16) -> Self::Words;
+    /// Wraps.
+    fn add(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    fn max(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    /// The product over 2^15, rounded. They must not both be -2^15.
+    fn scale(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    /// Shifts right, and clips to the range of [`Bytes`].
+    fn bytes<const SHIFT: i32>(self, words: Self::Words) -> Bytes;
+
+    fn load_sums(self, sums: &Sums) -> Self::Sums;
+    /// Adds to each sum the products of four inputs with its weights.
+    fn dot(self, sums: Self::Sums, inputs: [u8; 4], weights: &Quads) -> Self::Sums;
+    /// Shifts right, and saturates.
+    fn narrow<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Words;
+}
+
+/// Work that is written once, for all instruction sets.
+pub trait Kernel {
+    /// `TILE` squares' sums fit in the registers. This and all that it calls must be inlined, or it
+    /// is not compiled for the instructions.
+    fn run<L: Lanes, const TILE: usize>(self, lanes: L);
+}
+
+/// Every `TILE` divides this.
+pub const TILE_MULTIPLE: usize = 22;
+
+#[derive(Clone, Copy, Debug)]
+pub enum InstructionSet {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(x86::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(x86::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon),
+    Scalar,
+}
+
+impl InstructionSet {
+    /// Those that this processor has, fastest first.
+    pub fn available() -> Vec<InstructionSet> {
+        let found = [
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx512::detect().map(InstructionSet::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx2::detect().map(InstructionSet::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            neon::Neon::detect().map(InstructionSet::Neon),
+            Some(InstructionSet::Scalar),
+        ];
+        found.into_iter().flatten().collect()
+    }
+
+    pub fn run(self, kernel: impl Kernel) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512(lanes) => lanes.run(kernel),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2(lanes) => lanes.run(kernel),
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon(lanes) => lanes.run(kernel),
+            InstructionSet::Scalar => kernel.run::<_, 1>(Scalar),
+        }
+    }
+}
+
+impl fmt::Display for InstructionSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512(_) => "avx512-vnni",
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2(_) => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon(_) => "neon",
+            InstructionSet::Scalar => "scalar",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Applies every operation once.
+    struct Each<'a>([Words; 2], Sums, [u8; 4], Quads, &'a mut (Vec<Words>, Vec<Bytes>));
+
+    impl Kernel for Each<'_> {
+        #[inline(always)]
+        fn run<L: Lanes, const TILE: usize>(self, l: L) {
+            let Each([a, b], sums, inputs, weights, out) = self;
+            let (a, b) = (l.load(&a), l.max(l.load(&b), l.splat(-i16::MAX)));
+            let sums = l.dot(l.load_sums(&sums), inputs, &weights);
+            let narrowed = [l.narrow::<0>(sums), l.narrow::<4>(sums)];
+            for words in [l.add(a, b), l.max(a, b), l.scale(a, b), narrowed[0], narrowed[1]] {
+                out.0.push(l.store(words));
+                out.1.extend([l.bytes::<3>(words), l.bytes::<7>(words)]);
+            }
+            assert!(TILE_MULTIPLE.is_multiple_of(TILE));
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn every_instruction_set_computes_what_the_scalar_twin_does(
+            words in prop::array::uniform2(prop::array::uniform32(
+                prop_oneof![any::<i16>(), -1100..1100i16, Just(i16::MIN), Just(i16::MAX)]
+            )),
+            sums in prop::array::uniform32(prop_oneof![-1 << 30..1 << 30, -40_000..40_000]),
+            inputs in prop::array::uniform4(prop_oneof![0..=127u8, Just(127)]),
+            weights in prop::array::uniform32(prop::array::uniform4(
+                prop_oneof![-127..=127i8, Just(127), Just(-127)]
+            )),
+        ) {
+            let results = |set: InstructionSet| {
+                let mut out = Default::default();
+                set.run(Each(words.map(Aligned), Aligned(sums), inputs, Aligned(weights), &mut out));
+                out
+            };
+            for set in InstructionSet::available() {
+                prop_assert_eq!(results(set), results(InstructionSet::Scalar), "{}", set);
+            }
+        }
+    }
+}
