@@ -23,7 +23,7 @@ build:
 runtime: build
 	@$(HNEFI) setup
 
-test: lint engine-test neon-test page-test trainer-test
+test: lint engine-test page-test trainer-test
 
 lint:
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy

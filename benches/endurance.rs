@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use common::{FIXED_MB, Process, is_asked_for};
 use hnefi::notation::parse_move;
-use hnefi::rules::{AnyLine, Game, Move, Rules};
+use hnefi::rules::{AnyHistory, Game, Move, Rules};
 use hnefi::search::tactics;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -18,11 +18,11 @@ use rand::seq::SliceRandom;
 fn is_quiet(game: &Game, mv: Move) -> bool {
     let mut game = game.clone();
     game.play(mv).expect("the engine's moves are legal");
-    let AnyLine::Narrow(mut line) = game.line().clone() else { unreachable!() };
+    let AnyHistory::Narrow(mut line) = game.line().clone() else { unreachable!() };
     let is_open = |(_, proof): &(Move, Option<_>)| proof.is_none();
     game.last_captures().is_empty()
         && game.outcome().is_none()
-        && tactics::screen(&mut line, || true).iter().all(is_open)
+        && tactics::prove_moves(&mut line, || true).iter().all(is_open)
 }
 
 /// The engine plays both sides. With `prolong`, a move that would bring the end nearer is taken

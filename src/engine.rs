@@ -9,7 +9,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use crate::net::{Answer, Network, NetworkOptions};
-use crate::rules::{Game, Move, Rules, Side};
+use crate::rules::{BySide, Game, Move, Rules, Side};
 use crate::search::{
     Allowance, Clock, Limits, Observer, Params, Report, Searcher, TimeControl, thinking_time,
 };
@@ -34,8 +34,8 @@ pub struct Engine {
     options: EngineOptions,
     game: Game,
     searcher: Searcher,
-    /// By side. `None` until a referee gives a time control or the time left.
-    clocks: [Option<Clock>; 2],
+    /// `None` until a referee gives a time control or the time left.
+    clocks: BySide<Option<Clock>>,
     has_time_control: bool,
     rng: Xoshiro256PlusPlus,
     last_report: Option<Report>,
@@ -61,7 +61,7 @@ impl Engine {
             params: Params::default(),
             game: Game::new(rules),
             searcher: Searcher::new(network, options.memory_mb << 20),
-            clocks: [None; 2],
+            clocks: BySide::default(),
             has_time_control: false,
             rng: Xoshiro256PlusPlus::seed_from_u64(options.seed),
             last_report: None,
@@ -149,14 +149,14 @@ impl Engine {
 
     /// `None` goes back to a fixed time for each move.
     pub fn set_time_control(&mut self, control: Option<TimeControl>) {
-        self.clocks = [control.map(Clock::new); 2];
+        self.clocks = BySide([control.map(Clock::new); 2]);
         self.has_time_control = control.is_some();
     }
 
     /// With no time control known, the time left is taken to be all that there will be, or a
     /// Canadian period if it comes with a count of moves.
     pub fn set_time_left(&mut self, side: Side, seconds: f64, stones: u32) {
-        let clock = &mut self.clocks[side as usize];
+        let clock = &mut self.clocks[side];
         if !self.has_time_control {
             let period = seconds.max(0.0);
             *clock = Some(Clock::new(match stones {
@@ -170,7 +170,7 @@ impl Engine {
 
     /// Charges the side to move for a move that was asked for at `asked`.
     pub fn charge_clock(&mut self, asked: Instant) {
-        if let Some(clock) = &mut self.clocks[self.game.turn() as usize] {
+        if let Some(clock) = &mut self.clocks[self.game.turn()] {
             clock.spend(asked.elapsed().as_secs_f64() + f64::from(self.params.lag));
         }
     }
@@ -201,7 +201,7 @@ impl Engine {
 
     /// The limits that the engine's own clocks give the side to move.
     pub fn limits_by_clock(&self, asked: Instant) -> Limits {
-        let allowance = self.clocks[self.game.turn() as usize].map(|clock| clock.allowance());
+        let allowance = self.clocks[self.game.turn()].map(|clock| clock.allowance());
         let movetime = self.options.movetime.unwrap_or(DEFAULT_MOVETIME);
         let longest = if self.has_time_control { f64::INFINITY } else { movetime };
         self.limits(asked, allowance.map(|allowance| allowance.at_most(longest)), None)

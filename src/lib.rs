@@ -4,13 +4,15 @@
 //! modules are visible only so that the binary, tests and benchmarks can reach them.
 
 #[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
-pub mod engine;
+pub mod data;
 #[doc(hidden)]
-pub mod fairness;
+pub mod engine;
 #[doc(hidden)]
 pub mod net;
 #[doc(hidden)]
@@ -19,8 +21,6 @@ pub mod notation;
 pub mod protocol;
 #[doc(hidden)]
 pub mod referee;
-#[doc(hidden)]
-pub mod review;
 #[doc(hidden)]
 pub mod rules;
 #[doc(hidden)]

@@ -13,7 +13,7 @@ pub use positions::{own_positions, read_positions};
 
 use crate::net::native::{InstructionSet, Native, Weights};
 use crate::net::{Embedded, Model, Network, Precision, Query, StandIn, check};
-use crate::rules::{Game, with_line};
+use crate::rules::{Game, with_history};
 use crate::search::{Limits, Params, Searcher, Stats, Unobserved};
 
 const MEMORY_BYTES: usize = 2048 << 20;
@@ -59,7 +59,8 @@ pub fn for_time(time: Duration) -> Limits {
 /// The network with no search, in its largest batches. On another size of board than the games',
 /// it gets random positions.
 pub fn bare_rate(network: &mut Network, games: &[Game], time: Duration) -> Result<f64> {
-    let query = |game: &Game| with_line!(game.line(), |line| Query::new(&network.planes, line));
+    let query =
+        |game: &Game| with_history!(game.history(), |history| Query::new(&network.planes, history));
     let queries: Vec<Query> = match network.check_fits(games[0].rules()) {
         Ok(()) => games.iter().map(query).collect(),
         Err(_) => check::sample_queries(&network.planes, network.size, games.len()),

@@ -13,7 +13,7 @@ use crate::net::check::{self, Difference};
 use crate::net::onnxruntime::{Card, Library, data_folder};
 use crate::net::{Backend, Embedded, Model, Network, NetworkOptions, Precision, Query};
 use crate::notation::text;
-use crate::rules::{Rules, with_line};
+use crate::rules::{Rules, with_history};
 
 const POSITIONS: usize = 64;
 const REPORT_VERSION: u32 = 1;
@@ -55,7 +55,10 @@ fn expected(args: &Args, reference: &mut Network) -> Result<Vec<Query>> {
             for mut game in bench::read_positions(path)? {
                 reference.check_fits(game.rules())?;
                 while game.undo().is_some() {
-                    queries.push(with_line!(game.line(), |l| Query::new(&reference.planes, l)));
+                    queries.push(with_history!(game.history(), |history| Query::new(
+                        &reference.planes,
+                        history
+                    )));
                 }
             }
         }

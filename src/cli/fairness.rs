@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::flags::{NetworkFlags, RulesFlag, ThreadsFlag, progress_bar, within};
+use crate::analysis::fairness::Trial;
 use crate::engine::EngineOptions;
-use crate::fairness::Trial;
 use crate::rules::MAX_PLIES;
 
 /// For each game in progress.

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::flags::{EngineFlags, RulesFlag, progress_bar, within};
+use crate::analysis::review::{read_games, review};
 use crate::engine::Engine;
 use crate::notation::game_file::{self, Reading};
 use crate::notation::text;
-use crate::review::{read_games, review};
 use crate::search::{Limits, Unobserved};
 
 const DEFAULT_NODES: u64 = 1600;

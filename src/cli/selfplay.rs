@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 
 use super::flags::{NetworkFlags, RulesFlag, ThreadsFlag, within};
+use crate::data::GameFile;
 use crate::net::{Network, NetworkOptions};
 use crate::rules::{Game, MAX_PLIES, Rules};
-use crate::selfplay::data::GameFile;
 use crate::selfplay::{self, Plan, Settings};
 
 static STOP: AtomicBool = AtomicBool::new(false);

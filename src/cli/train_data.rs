@@ -8,10 +8,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::flags::{RulesFlag, within};
+use crate::data::server::Server;
+use crate::data::{GameFile, import};
 use crate::engine::MAX_THREADS;
 use crate::net::planes::PlaneSet;
-use crate::selfplay::data::server::Server;
-use crate::selfplay::data::{GameFile, import};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 
 use super::planes::PlaneSet;
 use super::{Evaluator, Query};
-use crate::rules::{Game, Piece, Rules, Setup, Side, Square, with_line};
+use crate::rules::{Game, Piece, Rules, Setup, Side, Square, with_history};
 
 /// Rules for a board that no built-in set has.
 fn cross(size: usize) -> Rules {
@@ -37,7 +37,7 @@ pub fn sample_queries(planes: &PlaneSet, size: usize, count: usize) -> Vec<Query
         if mv.is_none_or(|mv| game.play(mv).is_err()) || game.moves().len() > GAME_LENGTH {
             game = game.restarted();
         } else if game.outcome().is_none() {
-            queries.push(with_line!(game.line(), |line| Query::new(planes, line)));
+            queries.push(with_history!(game.history(), |history| Query::new(planes, history)));
         }
     }
     queries

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::planes::{PlaneSet, Planes, policy_index};
-use crate::rules::{Bits, Line, MoveList};
+use crate::rules::{Bitboard, History, MoveList};
 
 /// What the network's `moves_left` output is multiplied by to give plies.
 const MOVES_LEFT_SCALE: f32 = 100.0;
@@ -30,7 +30,7 @@ pub struct Answer {
 
 impl Query {
     /// Asks about every legal move.
-    pub fn new<B: Bits>(planes: &PlaneSet, line: &Line<B>) -> Query {
+    pub fn new<B: Bitboard>(planes: &PlaneSet, line: &History<B>) -> Query {
         let mut query = Query::default();
         planes.encode(line, &mut query.planes);
         line.legal_moves(&mut query.moves);

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use prost::Message;
-use sha2::{Digest, Sha256};
 
 use super::onnx::{self, ValueInfo};
 use super::planes::{PlaneSet, policy_size};
@@ -107,9 +106,8 @@ impl Model {
         })
     }
 
-    /// Tells this file from any other: the start of its SHA-256.
     pub fn fingerprint(&self) -> String {
-        format!("{:.16x}", Sha256::digest(&self.bytes))
+        text::fingerprint(&self.bytes)
     }
 
     /// `wanted`, unless the file allows just one size.

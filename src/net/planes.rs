@@ -6,7 +6,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::notation::text::excerpt;
-use crate::rules::{Bits, Direction, Line, Move, Piece, Side, Square, Symmetry};
+use crate::rules::{Bitboard, Direction, History, Move, Piece, Side, Square, Symmetry};
 
 /// The `ply` plane reaches 1 after this many plies.
 pub const PLY_SCALE: usize = 400;
@@ -117,18 +117,18 @@ impl PlaneSet {
         self.planes.iter().position(|&plane| plane == Plane::Ply)
     }
 
-    /// Replaces `out` with the planes of the line's last position.
-    pub fn encode<B: Bits>(&self, line: &Line<B>, out: &mut Planes) {
-        let (board, position) = (line.board(), line.position());
+    /// Replaces `out` with the planes of the history's last position.
+    pub fn encode<B: Bitboard>(&self, history: &History<B>, out: &mut Planes) {
+        let (board, position) = (history.board(), history.position());
         let empty = board.empty(position);
-        let reach = [Side::Attackers, Side::Defenders].map(|side| board.reach(position, side));
+        let reach = Side::BOTH.map(|side| board.reach(position, side));
         let king_reach = board.king_reach(position);
         let captures = [*position, position.passed()]
-            .map(|position| board.captures(&position, reach[position.turn as usize]));
+            .map(|position| board.captures(&position, reach[position.turn]));
         // The king does not stand in its own way.
         let passable = empty | position.king;
         let goal_in_one = (board.goals & passable).slides(passable);
-        let repeating = line.repeating_moves();
+        let repeating = history.repeating_moves();
         let all_if = |condition: bool| if condition { board.squares } else { B::EMPTY };
         out.words.clear();
         out.ply = 0;
@@ -143,21 +143,23 @@ impl PlaneSet {
                 Plane::Edges => board.edges,
                 Plane::GroupRegion => position.defenders.flood(empty),
                 Plane::KingRegion => position.king.flood(empty),
-                Plane::Occurred(times) => all_if(line.occurrences() >= times),
-                Plane::Origin(back) => B::from_squares(line.recent_move(back).map(Move::from)),
-                Plane::Destination(back) => B::from_squares(line.recent_move(back).map(Move::to)),
+                Plane::Occurred(times) => all_if(history.occurrences() >= times),
+                Plane::Origin(back) => B::from_squares(history.recent_move(back).map(Move::from)),
+                Plane::Destination(back) => {
+                    B::from_squares(history.recent_move(back).map(Move::to))
+                }
                 Plane::Repeats(times) => B::from_squares(
                     repeating.iter().filter(|repeat| repeat.1 == times).map(|repeat| repeat.0.to()),
                 ),
                 Plane::KingInOne => king_reach,
                 Plane::KingInTwo => board.king_reach_from(king_reach, empty) & !king_reach,
                 Plane::Ply => {
-                    out.ply = line.plies().min(PLY_SCALE) as u16;
+                    out.ply = history.plies().min(PLY_SCALE) as u16;
                     B::EMPTY
                 }
                 Plane::CapturesNow => captures[0].victims,
                 Plane::CapturesNext => captures[1].victims,
-                Plane::Reach(side) => reach[side as usize],
+                Plane::Reach(side) => reach[side],
                 Plane::Ones => board.squares,
                 Plane::Rays(piece, direction) => {
                     let pieces = match piece {
@@ -233,7 +235,7 @@ pub fn words_per_plane(size: usize) -> usize {
 
 /// Appends a set with its rows closed up to the board's own width.
 #[inline(always)]
-fn pack<B: Bits>(set: B, size: usize, words: &mut Vec<u64>) {
+fn pack<B: Bitboard>(set: B, size: usize, words: &mut Vec<u64>) {
     if size == B::STRIDE {
         words.extend((0..words_per_plane(B::STRIDE)).map(|index| set.word(index)));
     } else {
@@ -260,12 +262,12 @@ mod tests {
     use super::*;
     use crate::notation::{join, parse_move};
     use crate::rules::testing::{game, placed};
-    use crate::rules::{Game, Rules, with_line};
+    use crate::rules::{Game, Rules, with_history};
 
     fn floats(list: &str, game: &Game) -> Vec<Vec<f32>> {
         let (set, size, mut planes) =
             (PlaneSet::parse(list).unwrap(), game.rules().size(), Planes::default());
-        with_line!(game.line(), |line| set.encode(line, &mut planes));
+        with_history!(game.history(), |history| set.encode(history, &mut planes));
         let mut floats = vec![f32::NAN; set.count() * size * size];
         set.unpack(&planes, size, &mut floats);
         floats.chunks(size * size).map(<[f32]>::to_vec).collect()

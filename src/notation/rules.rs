@@ -43,7 +43,7 @@ pub fn describe_rules(rules: &Rules) -> Value {
         "encirclement": rules.encirclement,
         "repetition": rules.repetition,
         "move_limit": rules.move_limit,
-        "referee": rules.referee,
+        "referee": rules.dialect,
         "throne": names(&rules.throne.squares),
         "throne_rules": rules.throne,
         "corners": names(&rules.corners.squares),

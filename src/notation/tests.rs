@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 
 use super::{fen, game_file, join, opentafl, parse_move, parse_rules};
 use crate::rules::testing::{game, walk};
-use crate::rules::{Game, Referee, Rules};
+use crate::rules::{Dialect, Game, Rules};
 
 fn read(text: &str) -> anyhow::Result<Game> {
     game_file::parse(text, &Arc::new(Rules::copenhagen()))
@@ -79,7 +79,7 @@ fn positions_and_games_survive_being_written() {
             for text in [&game_file::write_list(game), &otg] {
                 assert_eq!(read(text).unwrap().moves_since(game), Some(&[][..]), "{text}");
             }
-            if game.rules().referee == Referee::Opentafl {
+            if game.rules().dialect == Dialect::Opentafl {
                 let theirs: Vec<&str> = otg.lines().filter(|l| !l.starts_with("[hnefi")).collect();
                 let again = read(&theirs.join("\n")).unwrap();
                 assert_eq!(
@@ -156,7 +156,7 @@ fn opentafls_own_rule_sets_are_known_by_their_keys_and_not_their_names() {
         let text = format!("dim:{} name:Copenhagen {knobs} start:{start}", rules.size());
         assert_eq!(parse_rules(&text).unwrap(), rules);
     }
-    for rules in Rules::presets().filter(|rules| rules.referee == Referee::Opentafl) {
+    for rules in Rules::presets().filter(|rules| rules.dialect == Dialect::Opentafl) {
         assert_eq!(parse_rules(&opentafl::write(&rules, &rules.start)).unwrap(), rules);
     }
 }

@@ -83,6 +83,11 @@ pub fn number<T: FromStr + PartialOrd + Display>(
     value.with_context(|| format!("{what} must be from {low} to {high}, not '{}'", excerpt(text)))
 }
 
+/// Tells one file from another: the first 16 digits of its SHA-256.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    format!("{:.16x}", <sha2::Sha256 as sha2::Digest>::digest(bytes))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

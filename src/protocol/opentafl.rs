@@ -9,7 +9,7 @@ use super::{Console, number, split_word};
 use crate::engine::{Engine, EngineOptions, MAX_SECONDS};
 use crate::notation::opentafl::parse_position;
 use crate::notation::{game_file, parse_rules, parse_side};
-use crate::rules::Side;
+use crate::rules::{BySide, Side};
 use crate::search::{Allowance, Clock, Observer, TimeControl};
 
 /// The host is a Java program that reads its engines by polling.
@@ -29,7 +29,7 @@ struct Session<'a> {
     console: &'a mut Console,
     options: EngineOptions,
     guest: Option<Guest>,
-    times: Option<[Time; 2]>,
+    times: Option<BySide<Time>>,
     /// What our clock should show next, but for the increment that the host never tells.
     expected: Option<f64>,
     was_refused: bool,
@@ -129,7 +129,7 @@ impl Session<'_> {
     }
 
     fn play(&mut self, side: Side, asked: Instant) -> Result<()> {
-        let time = self.times.map(|times| times[side as usize]);
+        let time = self.times.map(|times| times[side]);
         let increment =
             time.zip(self.expected).map_or(0.0, |(time, expected)| time.left - expected);
         let guest = self.guest.as_mut().context("no rules have been given")?;
@@ -179,7 +179,7 @@ impl Time {
 }
 
 /// `ATTACKERS DEFENDERS PERIOD COUNT COUNT`: milliseconds, starred in overtime, then seconds.
-fn parse_clock(text: &str) -> Result<[Time; 2]> {
+fn parse_clock(text: &str) -> Result<BySide<Time>> {
     let words: Vec<&str> = text.split_whitespace().collect();
     let [attackers, defenders, period, attackers_count, defenders_count] = words[..] else {
         bail!("a clock has five numbers");
@@ -195,7 +195,7 @@ fn parse_clock(text: &str) -> Result<[Time; 2]> {
             period,
         })
     };
-    Ok([time(attackers, attackers_count)?, time(defenders, defenders_count)?])
+    Ok(BySide([time(attackers, attackers_count)?, time(defenders, defenders_count)?]))
 }
 
 #[cfg(test)]
@@ -205,7 +205,7 @@ mod tests {
     #[test]
     fn each_kind_of_clock_leaves_time_in_hand() {
         let allowances =
-            |text, increment| parse_clock(text).unwrap().map(|t| t.allowance(increment).seconds);
+            |text, increment| parse_clock(text).unwrap().map(|t| t.allowance(increment).seconds).0;
         assert_eq!(allowances("40000 80000 0 0 0", 0.0), [1.0, 2.0]);
         assert_eq!(allowances("40000 1000 0 0 0", 3.0), [8.0, 0.5]);
         assert_eq!(allowances("20000 4000* 10 2 1 ", 0.0), [11.0, 4.0]);

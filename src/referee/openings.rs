@@ -11,7 +11,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::record::fingerprint;
+use crate::notation::text::fingerprint;
 use crate::notation::{fen, game_file, join, parse_move, text};
 use crate::rules::{Game, Rules};
 

@@ -8,31 +8,29 @@ use super::player::{Fault, Player};
 use super::record::{Ending, GameRecord, MoveRecord};
 use crate::notation::parse_move;
 use crate::notation::text::excerpt;
-use crate::rules::{Game, Side};
-
-pub const SIDES: [Side; 2] = [Side::Attackers, Side::Defenders];
+use crate::rules::{BySide, Game, Side};
 
 /// An engine at the board.
-pub struct Seat<'a> {
+pub struct Participant<'a> {
     pub spec: &'a EngineSpec,
     pub player: &'a mut dyn Player,
     /// Set when the engine can no longer be trusted with another game.
     pub is_spoilt: bool,
 }
 
-/// Plays on from `game`, attackers in the first seat, and fills in the record's moves and result.
+/// Plays on from `game`, and fills in the record's moves and result.
 /// The error is never a forfeit.
 pub fn play(
     mut game: Game,
-    seats: &mut [Seat<'_>; 2],
+    players: &mut BySide<Participant<'_>>,
     max_plies: usize,
     record: &mut GameRecord,
 ) -> Result<(), Fault> {
     let first_mover = game.turn();
-    (record.winner, record.ending) = match play_out(&mut game, seats, max_plies, record) {
+    (record.winner, record.ending) = match play_out(&mut game, players, max_plies, record) {
         Ok(result) => result,
         Err((side, Fault::Forfeit(ending, detail))) => {
-            seats[side as usize].is_spoilt = true;
+            players[side].is_spoilt = true;
             record.detail = Some(detail);
             (Some(!side), ending)
         }
@@ -41,11 +39,11 @@ pub fn play(
         }
         Err((_, Fault::Stopped)) => return Err(Fault::Stopped),
     };
-    for (side, seat) in SIDES.into_iter().zip(seats) {
+    for (side, participant) in Side::BOTH.0.into_iter().zip(&mut players.0) {
         if matches!(record.ending, Ending::Board(_) | Ending::Unfinished) {
-            record.disagreements.extend(disagreement(seat, &game));
+            record.disagreements.extend(disagreement(participant, &game));
         }
-        let slowness = slowness(seat.spec, record.moves_of(side, first_mover))?;
+        let slowness = slowness(participant.spec, record.moves_of(side, first_mover))?;
         record.void = record.void.take().or(slowness);
     }
     Ok(())
@@ -54,14 +52,15 @@ pub fn play(
 /// The winner and the ending, or the side that failed.
 fn play_out(
     game: &mut Game,
-    seats: &mut [Seat<'_>; 2],
+    players: &mut BySide<Participant<'_>>,
     max_plies: usize,
     record: &mut GameRecord,
 ) -> Result<(Option<Side>, Ending), (Side, Fault)> {
-    for side in SIDES {
-        seats[side as usize].player.new_game(game).map_err(|fault| (side, fault))?;
+    for side in Side::BOTH.0 {
+        players[side].player.new_game(game).map_err(|fault| (side, fault))?;
     }
-    let mut clocks = seats.each_ref().map(|seat| Clock::new(seat.spec.limit, seat.spec.margin));
+    let mut clocks = BySide(players.0.each_ref())
+        .map(|participant| Clock::new(participant.spec.limit, participant.spec.margin));
     loop {
         if let Some(outcome) = game.outcome() {
             return Ok((outcome.winner, Ending::Board(outcome.reason)));
@@ -71,9 +70,8 @@ fn play_out(
         }
         let side = game.turn();
         let forfeit = |ending, detail| (side, Fault::Forfeit(ending, detail));
-        let reply =
-            seats[side as usize].player.choose(game, &clocks).map_err(|fault| (side, fault))?;
-        clocks[side as usize].spend(reply.seconds).map_err(|how| forfeit(Ending::TimeLoss, how))?;
+        let reply = players[side].player.choose(game, &clocks).map_err(|fault| (side, fault))?;
+        clocks[side].spend(reply.seconds).map_err(|how| forfeit(Ending::TimeLoss, how))?;
         if reply.text.eq_ignore_ascii_case("resign") {
             return Ok((Some(!side), Ending::Resignation));
         }
@@ -92,14 +90,14 @@ fn play_out(
 }
 
 /// Asks an engine who has won. The game is over, so nothing that it does now changes the result.
-fn disagreement(seat: &mut Seat<'_>, game: &Game) -> Option<String> {
-    let name = &seat.spec.name;
-    match seat.player.judge(game) {
+fn disagreement(participant: &mut Participant<'_>, game: &Game) -> Option<String> {
+    let name = &participant.spec.name;
+    match participant.player.judge(game) {
         Ok(opinion) => opinion
-            .filter(|opinion| opinion.result != game.outcome().map(|outcome| outcome.winner))
+            .filter(|opinion| opinion.result != game.outcome().map(|outcome| outcome.result()))
             .map(|opinion| format!("{name} gives the result as '{}'", opinion.text)),
         Err(fault) => {
-            seat.is_spoilt = true;
+            participant.is_spoilt = true;
             let Fault::Forfeit(ending, detail) = fault else { return None };
             log::warn!("{name} failed after the end of a game: {detail}");
             (ending == Ending::Refusal).then(|| format!("{name}: {detail}"))

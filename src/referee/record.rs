@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Settings;
 use super::openings::Opening;
 use crate::notation::parse_move;
-use crate::rules::{Game, Reason, Rules, Side};
+use crate::rules::{Game, GameResult, Reason, Rules, Side};
 
 pub const FORMAT: &str = "hnefi-match";
 pub const VERSION: u64 = 1;
@@ -30,7 +29,7 @@ pub struct Identity {
     /// Its own name and version.
     pub id: String,
     pub device: Option<String>,
-    /// A [`fingerprint`] of each `.onnx` file in its command or options.
+    /// A fingerprint of each `.onnx` file in its command or options.
     pub networks: Vec<String>,
 }
 
@@ -40,11 +39,6 @@ impl Identity {
         let device = self.device.as_ref()?.to_lowercase();
         Some(device.starts_with("cpu") || device.starts_with("builtin"))
     }
-}
-
-/// The first 16 digits of a SHA-256.
-pub fn fingerprint(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -115,8 +109,8 @@ impl fmt::Display for GameRecord {
         let GameRecord { pair, attackers, defenders, ending, .. } = self;
         write!(f, "pair {pair}, {attackers} attacks {defenders}: ")?;
         match self.result() {
-            Some(Some(side)) => write!(f, "{} wins by {ending}", self.name(side)),
-            Some(None) => write!(f, "drawn by {ending}"),
+            Some(GameResult::Win(side)) => write!(f, "{} wins by {ending}", self.name(side)),
+            Some(GameResult::Draw) => write!(f, "drawn by {ending}"),
             None => write!(f, "unfinished"),
         }
     }
@@ -127,9 +121,9 @@ impl GameRecord {
         if side == Side::Attackers { &self.attackers } else { &self.defenders }
     }
 
-    /// The winner; `Some(None)` for a draw, and `None` if the game is unfinished.
-    pub fn result(&self) -> Option<Option<Side>> {
-        (self.ending != Ending::Unfinished).then_some(self.winner)
+    /// `None` if the game is unfinished.
+    pub fn result(&self) -> Option<GameResult> {
+        (self.ending != Ending::Unfinished).then_some(GameResult::from_winner(self.winner))
     }
 
     /// 0 for a loss, 1 for a draw or an unfinished game, and 2 for a win.

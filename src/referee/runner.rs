@@ -1,4 +1,4 @@
-//! Runs a match: opens or resumes its record, and shares the games that remain among tables.
+//! Runs a match: opens or resumes its record, and shares the games that remain among workers.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::gpu::{GpuWatch, Ticket};
 use super::journal::Journal;
 use super::ledger::Slot;
-use super::play::{SIDES, Seat, play};
+use super::play::{Participant, play};
 use super::player::{self, Fault, Player};
 use super::process::Stop;
 use super::progress::Progress;
@@ -20,7 +20,7 @@ use super::record::{Ending, FORMAT, GameRecord, Header, Identity, VERSION};
 use super::settings::ensure_same;
 use super::{Book, Ledger, Settings};
 use crate::notation::parse_rules;
-use crate::rules::Rules;
+use crate::rules::{BySide, Rules, Side};
 
 pub struct Plan {
     pub settings: Settings,
@@ -73,8 +73,8 @@ pub fn run(plan: &Plan, stop: &Stop) -> Result<(Ledger, Result<()>)> {
         None => None,
     };
     let rules = Arc::new(parse_rules(&plan.settings.rules)?);
-    let hall = Hall { plan, rules, stop, gpu: GpuWatch::default() };
-    let (first_table, engines) = hall.roll_call()?;
+    let runner = Runner { plan, rules, stop, gpu: GpuWatch::default() };
+    let (first_engines, engines) = runner.start_all()?;
     let ledger = match recorded {
         Some(ledger) => {
             ensure_same("engines", &ledger.header.engines, &engines)
@@ -88,19 +88,19 @@ pub fn run(plan: &Plan, stop: &Stop) -> Result<(Ledger, Result<()>)> {
             Ledger::new(header)?
         }
     };
-    Ok(hall.play_all(first_table, journal, ledger))
+    Ok(runner.play_all(first_engines, journal, ledger))
 }
 
-/// What all tables share and none changes.
-struct Hall<'a> {
+/// What all workers share and none changes.
+struct Runner<'a> {
     plan: &'a Plan,
     rules: Arc<Rules>,
     stop: &'a Stop,
     gpu: GpuWatch,
 }
 
-/// What the tables take turns to change.
-struct Desk {
+/// What the workers take turns to change.
+struct State {
     journal: Journal,
     ledger: Ledger,
     queue: VecDeque<Slot>,
@@ -109,14 +109,14 @@ struct Desk {
 }
 
 /// The engines running for one game at a time, by index.
-type Table = BTreeMap<usize, Running>;
+type Engines = BTreeMap<usize, Running>;
 
 struct Running {
     player: Box<dyn Player>,
     ticket: Option<Ticket>,
 }
 
-impl Hall<'_> {
+impl Runner<'_> {
     fn start(&self, engine: usize) -> Result<(Running, Identity), Fault> {
         let ticket = self.gpu.ticket();
         let spec = &self.plan.settings.engines[engine];
@@ -126,33 +126,33 @@ impl Hall<'_> {
     }
 
     /// Starts every engine once, so that one that cannot start costs no game. Two stay to play.
-    fn roll_call(&self) -> Result<(Table, Vec<Identity>)> {
-        let (mut table, mut identities) = (Table::new(), Vec::new());
+    fn start_all(&self) -> Result<(Engines, Vec<Identity>)> {
+        let (mut engines, mut identities) = (Engines::new(), Vec::new());
         for engine in 0..self.plan.settings.engines.len() {
             let (running, identity) = match self.start(engine) {
                 Ok(started) => started,
                 Err(Fault::Fatal(error)) => return Err(error),
                 Err(_) => bail!("interrupted"),
             };
-            if table.len() < 2 {
-                table.insert(engine, running);
+            if engines.len() < 2 {
+                engines.insert(engine, running);
             }
             identities.push(identity);
         }
-        Ok((table, identities))
+        Ok((engines, identities))
     }
 
-    fn play_all(&self, first: Table, journal: Journal, ledger: Ledger) -> (Ledger, Result<()>) {
-        let Hall { plan, stop, .. } = self;
+    fn play_all(&self, first: Engines, journal: Journal, ledger: Ledger) -> (Ledger, Result<()>) {
+        let Runner { plan, stop, .. } = self;
         let queue = plan.open_slots(&ledger);
         let total = 2 * plan.pairs * plan.settings.pairings().count();
         let progress = Progress::new(total - queue.len(), total);
-        let more_tables = plan.concurrency.min(queue.len()).saturating_sub(1);
+        let more_workers = plan.concurrency.min(queue.len()).saturating_sub(1);
         let identities = ledger.header.engines.clone();
-        let desk = Mutex::new(Desk { journal, ledger, queue, progress, failure: None });
-        let work = |mut table: Table| {
-            if let Err(Fault::Fatal(error)) = self.work(&mut table, &desk, &identities) {
-                desk.lock().failure.get_or_insert(error);
+        let state = Mutex::new(State { journal, ledger, queue, progress, failure: None });
+        let work = |mut engines: Engines| {
+            if let Err(Fault::Fatal(error)) = self.work(&mut engines, &state, &identities) {
+                state.lock().failure.get_or_insert(error);
                 stop.request();
             }
         };
@@ -160,17 +160,17 @@ impl Hall<'_> {
             if plan.settings.watch_gpu && identities.iter().any(|id| id.is_on_cpu() != Some(true)) {
                 scope.spawn(|| self.gpu.patrol(stop));
             }
-            let tables = std::iter::once(first).chain((0..more_tables).map(|_| Table::new()));
-            let workers: Vec<_> = tables.map(|table| scope.spawn(|| work(table))).collect();
+            let all = std::iter::once(first).chain((0..more_workers).map(|_| Engines::new()));
+            let workers: Vec<_> = all.map(|engines| scope.spawn(|| work(engines))).collect();
             for worker in workers {
                 if worker.join().is_err() {
-                    desk.lock().failure.get_or_insert(anyhow!("the referee failed"));
+                    state.lock().failure.get_or_insert(anyhow!("the referee failed"));
                     stop.request();
                 }
             }
             stop.request();
         });
-        let Desk { ledger, failure, .. } = desk.into_inner();
+        let State { ledger, failure, .. } = state.into_inner();
         let unplayed = plan.open_slots(&ledger).len();
         let interrupted = (unplayed > 0).then(|| {
             anyhow!("interrupted with {unplayed} games to play; the same command resumes")
@@ -179,17 +179,22 @@ impl Hall<'_> {
     }
 
     /// Plays games until none is left.
-    fn work(&self, table: &mut Table, desk: &Mutex<Desk>, known: &[Identity]) -> Result<(), Fault> {
+    fn work(
+        &self,
+        engines: &mut Engines,
+        state: &Mutex<State>,
+        known: &[Identity],
+    ) -> Result<(), Fault> {
         loop {
-            let Some(slot) = desk.lock().queue.pop_front() else { return Ok(()) };
-            let Some(attempt) = desk.lock().ledger.next_attempt(slot) else { continue };
-            self.seat(table, slot, known)?;
-            let game = self.play(table, slot, attempt)?;
+            let Some(slot) = state.lock().queue.pop_front() else { return Ok(()) };
+            let Some(attempt) = state.lock().ledger.next_attempt(slot) else { continue };
+            self.prepare(engines, slot, known)?;
+            let game = self.play(engines, slot, attempt)?;
             // The signal that stops us may have reached an engine first, which is no fault of its.
             if self.stop.is_requested() && game.ending.is_forfeit() {
                 return Err(Fault::Stopped);
             }
-            let Desk { journal, ledger, queue, progress, .. } = &mut *desk.lock();
+            let State { journal, ledger, queue, progress, .. } = &mut *state.lock();
             journal.append(&game)?;
             ledger.add(game)?;
             progress.advance(ledger);
@@ -202,15 +207,15 @@ impl Hall<'_> {
         }
     }
 
-    /// Leaves the slot's two engines running at the table, and no others.
-    fn seat(&self, table: &mut Table, slot: Slot, known: &[Identity]) -> Result<(), Fault> {
+    /// Leaves the slot's two engines running, and no others.
+    fn prepare(&self, engines: &mut Engines, slot: Slot, known: &[Identity]) -> Result<(), Fault> {
         if self.stop.is_requested() {
             return Err(Fault::Stopped);
         }
-        let engines = SIDES.map(|side| slot.engine(side));
-        table.retain(|engine, _| engines.contains(engine));
-        for engine in engines {
-            if let std::collections::btree_map::Entry::Vacant(place) = table.entry(engine) {
+        let wanted = Side::BOTH.map(|side| slot.engine(side));
+        engines.retain(|engine, _| wanted.0.contains(engine));
+        for engine in wanted.0 {
+            if let std::collections::btree_map::Entry::Vacant(place) = engines.entry(engine) {
                 let (running, identity) = self.start(engine)?;
                 let name = &self.plan.settings.engines[engine].name;
                 ensure_same(name, &known[engine], &identity).context("an engine has changed")?;
@@ -220,7 +225,7 @@ impl Hall<'_> {
         Ok(())
     }
 
-    fn play(&self, table: &mut Table, slot: Slot, attempt: u32) -> Result<GameRecord, Fault> {
+    fn play(&self, engines: &mut Engines, slot: Slot, attempt: u32) -> Result<GameRecord, Fault> {
         let settings = &self.plan.settings;
         let mut record = GameRecord {
             pair: slot.pair,
@@ -235,24 +240,24 @@ impl Hall<'_> {
             opening: self.plan.book.opening(slot.pair).clone(),
             moves: Vec::new(),
         };
-        let mut seats = SIDES.map(|side| {
+        let mut playing = Side::BOTH.map(|side| {
             let engine = slot.engine(side);
-            let running = table.remove(&engine).expect("both engines have been seated");
+            let running = engines.remove(&engine).expect("both engines have been started");
             (engine, running)
         });
-        let mut at_board = seats.each_mut().map(|(engine, running)| Seat {
+        let mut at_board = BySide(playing.0.each_mut()).map(|(engine, running)| Participant {
             spec: &settings.engines[*engine],
             player: running.player.as_mut(),
             is_spoilt: false,
         });
         let start = Instant::now();
         play(record.opening.game(&self.rules)?, &mut at_board, settings.max_plies, &mut record)?;
-        let spoilt = at_board.map(|seat| seat.is_spoilt);
-        if settings.watch_gpu && seats.iter().any(|(_, running)| running.ticket.is_some()) {
+        let spoilt = at_board.map(|one| one.is_spoilt);
+        if settings.watch_gpu && playing.0.iter().any(|(_, running)| running.ticket.is_some()) {
             record.void = record.void.or(self.gpu.crowded_since(start, self.stop));
         }
-        table.extend(
-            seats.into_iter().zip(spoilt).filter(|(_, spoilt)| !spoilt).map(|(seat, _)| seat),
+        engines.extend(
+            playing.0.into_iter().zip(spoilt.0).filter(|(_, spoilt)| !spoilt).map(|(one, _)| one),
         );
         Ok(record)
     }

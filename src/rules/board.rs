@@ -1,7 +1,7 @@
 //! A rule set as bitboard masks.
 
 use super::{
-    Access, Bits, Direction, Escape, KingCapture, Position, Referee, Repetition, Rules,
+    Access, Bitboard, BySide, Dialect, Direction, Escape, KingCapture, Position, Repetition, Rules,
     Shieldwalls, Side, Square, Zone,
 };
 
@@ -49,7 +49,7 @@ pub struct Board<B> {
     pub(super) king_slides_alike: bool,
 
     /// By the victims' side.
-    pub(super) hostility: [Hostility<B>; 2],
+    pub(super) hostility: BySide<Hostility<B>>,
     /// Where two attackers suffice to take the king, and where no number does.
     pub king_weak: B,
     pub(super) king_safe: B,
@@ -68,18 +68,18 @@ pub struct Board<B> {
     /// The occurrences of a position that end the game.
     pub repeat_limit: u8,
     pub(super) move_limit: Option<u32>,
-    pub(super) referee: Referee,
+    pub(super) dialect: Dialect,
     /// Whether moves are banned or counted.
     pub(super) keeps_count: bool,
 }
 
 /// The squares of the zones that pass a test.
-fn zones_where<B: Bits>(rules: &Rules, test: impl Fn(&Zone) -> bool) -> B {
+fn zones_where<B: Bitboard>(rules: &Rules, test: impl Fn(&Zone) -> bool) -> B {
     let zones = rules.zones().into_iter().filter(|zone| test(zone));
     B::from_squares(zones.flat_map(|zone| zone.squares.iter().copied()))
 }
 
-impl<B: Bits> Ways<B> {
+impl<B: Bitboard> Ways<B> {
     fn new(rules: &Rules, squares: B, may: fn(Access) -> bool) -> Ways<B> {
         let camps = B::from_squares(rules.camps.iter().copied());
         let stops = squares & !zones_where::<B>(rules, |zone| !may(zone.stop));
@@ -98,7 +98,7 @@ impl<B: Bits> Ways<B> {
     }
 }
 
-impl<B: Bits> Hostility<B> {
+impl<B: Bitboard> Hostility<B> {
     fn new(rules: &Rules, victims: Side, edges: B) -> Hostility<B> {
         let middle = (rules.size() / 2) as u8;
         let is_spared = |square: Square| {
@@ -113,7 +113,7 @@ impl<B: Bits> Hostility<B> {
     }
 }
 
-impl<B: Bits> Board<B> {
+impl<B: Bitboard> Board<B> {
     pub fn new(rules: &Rules) -> Board<B> {
         assert!(rules.size() <= B::STRIDE, "the board does not fit its bitboards");
         let squares = B::from_squares(Square::all(rules.size()));
@@ -124,7 +124,7 @@ impl<B: Bits> Board<B> {
         let men = Ways::new(rules, squares, |access| access.men);
         let king = Ways::new(rules, squares, |access| access.king);
         let goals = king.stops & if rules.escape == Escape::Corner { corners } else { edges };
-        let hostility = [Side::Attackers, Side::Defenders].map(|s| Hostility::new(rules, s, edges));
+        let hostility = Side::BOTH.map(|s| Hostility::new(rules, s, edges));
         let lanes = men.lanes.into_iter().chain(king.lanes);
         Board {
             size: rules.size(),
@@ -138,9 +138,10 @@ impl<B: Bits> Board<B> {
             goals,
             goal_lines: goals.slides(squares),
             plain: lanes.fold(men.stops & king.stops, |plain, lane| plain & lane),
-            ever_hostile: (hostility.iter()).fold(only_if(rules.linnaean, throne), |all, side| {
-                all | side.when_empty | side.toggled
-            }),
+            ever_hostile: (hostility.0.iter())
+                .fold(only_if(rules.linnaean, throne), |all, side| {
+                    all | side.when_empty | side.toggled
+                }),
             men,
             king,
             king_slides_alike: men.lanes == king.lanes && !men.stops.meets(!king.stops),
@@ -166,7 +167,7 @@ impl<B: Bits> Board<B> {
                 _ => 3,
             },
             move_limit: rules.move_limit,
-            referee: rules.referee,
+            dialect: rules.dialect,
             keeps_count: rules.move_limit.is_some()
                 || rules.repetition == Repetition::ForbiddenToDefenders,
         }

@@ -1,6 +1,6 @@
 //! What a move captures: sandwiches, then shieldwalls, then the king.
 
-use super::{Bits, Board, Direction, Move, MoveList, Position, Side};
+use super::{Bitboard, Board, Direction, Move, MoveList, Position, Side};
 
 /// The captures that the side to move could make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,7 +11,7 @@ pub struct Captures<B> {
     pub victims: B,
 }
 
-impl<B: Bits> Board<B> {
+impl<B: Bitboard> Board<B> {
     /// The position after a legal move, and the squares that it emptied by capture.
     #[inline(always)]
     pub fn play(&self, position: &Position<B>, mv: Move) -> (Position<B>, B) {
@@ -74,7 +74,7 @@ impl<B: Bits> Board<B> {
     /// The squares, but for pieces, against which `victims` can be captured.
     #[inline(always)]
     fn hostile_ground(&self, position: &Position<B>, victims: Side) -> B {
-        let hostility = &self.hostility[victims as usize];
+        let hostility = &self.hostility[victims];
         hostility.when_empty ^ hostility.toggled & (position.attackers | position.defenders)
     }
 

@@ -1,10 +1,10 @@
-//! How games end. What depends on history is counted in `line`; the rest is read off the board.
+//! How games end. What depends on history is counted in `history`; the rest is read off the board.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bits, Board, Escape, Position, Referee, Repetition, Side};
+use super::{Bitboard, Board, Dialect, Escape, Position, Repetition, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +43,24 @@ pub struct Outcome {
     pub reason: Reason,
 }
 
+/// How a game came out, whether on the board or off it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GameResult {
+    Win(Side),
+    Draw,
+}
+
+impl GameResult {
+    pub fn from_winner(winner: Option<Side>) -> GameResult {
+        winner.map_or(GameResult::Draw, GameResult::Win)
+    }
+}
+
 impl Outcome {
+    pub fn result(self) -> GameResult {
+        GameResult::from_winner(self.winner)
+    }
+
     #[inline(always)]
     pub(super) fn won(winner: Side, reason: Reason) -> Option<Outcome> {
         Some(Outcome { winner: Some(winner), reason })
@@ -66,7 +83,7 @@ pub(super) struct Arrival<B> {
     pub captured: bool,
 }
 
-impl<B: Bits> Board<B> {
+impl<B: Bitboard> Board<B> {
     /// The first ending that holds. With no last move, rings and forts are both looked for.
     #[inline(always)]
     pub(super) fn outcome(
@@ -75,7 +92,7 @@ impl<B: Bits> Board<B> {
         last: Option<Arrival<B>>,
         occurrences: u8,
     ) -> Option<Outcome> {
-        if matches!(self.referee, Referee::HnefataflOrg | Referee::Opentafl) {
+        if matches!(self.dialect, Dialect::HnefataflOrg | Dialect::Opentafl) {
             self.outcome_elsewhere(position, last, occurrences)
         } else if let Some(outcome) = self.king_or_repetition(position, occurrences) {
             Some(outcome)
@@ -99,7 +116,7 @@ impl<B: Bits> Board<B> {
         let when = |holds: bool, winner, reason| Outcome::won(winner, reason).filter(|_| holds);
         let bare = when(position.attackers.is_empty(), Side::Defenders, Reason::NoAttackers);
         let decided = self.king_or_repetition(position, occurrences);
-        if self.referee == Referee::Opentafl {
+        if self.dialect == Dialect::Opentafl {
             let is_smothered = position.turn == Side::Defenders
                 && !position.defenders.beside().meets(self.empty(position));
             bare.or(decided)

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::endings::Arrival;
-use super::{Bits, Board, Direction, Position, Side};
+use super::{Bitboard, Board, Direction, Position, Side};
 
-impl<B: Bits> Board<B> {
+impl<B: Bitboard> Board<B> {
     #[inline(always)]
     pub(super) fn is_fort(&self, position: &Position<B>, last: Option<Arrival<B>>) -> bool {
         let may_close = |last: Arrival<B>| {

@@ -5,36 +5,37 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use super::{
-    Access, Bits, Line, Move, MoveList, Narrow, Outcome, Piece, Rules, Setup, Side, Square, Wide,
+    Access, Bitboard, History, Move, MoveList, Narrow, Outcome, Piece, Rules, Setup, Side, Square,
+    Wide,
 };
 
 /// The longest game that is accepted, in plies.
 pub const MAX_PLIES: usize = 20_000;
 
-/// A [`Line`] on the bitboards that suit its board.
+/// A [`History`] on the bitboards that suit its board.
 #[derive(Clone, Debug)]
-pub enum AnyLine {
-    Narrow(Box<Line<Narrow>>),
-    Wide(Box<Line<Wide>>),
+pub enum AnyHistory {
+    Narrow(Box<History<Narrow>>),
+    Wide(Box<History<Wide>>),
 }
 
-/// Runs code that is generic over [`Bits`] on the line inside an [`AnyLine`].
-macro_rules! with_line {
-    ($any:expr, |$line:ident| $body:expr) => {
+/// Runs code that is generic over [`Bitboard`] on the history inside an [`AnyHistory`].
+macro_rules! with_history {
+    ($any:expr, |$history:ident| $body:expr) => {
         match $any {
-            $crate::rules::AnyLine::Narrow($line) => $body,
-            $crate::rules::AnyLine::Wide($line) => $body,
+            $crate::rules::AnyHistory::Narrow($history) => $body,
+            $crate::rules::AnyHistory::Wide($history) => $body,
         }
     };
 }
-pub(crate) use with_line;
+pub(crate) use with_history;
 
 #[derive(Clone, Debug)]
 pub struct Game {
     rules: Arc<Rules>,
     start: Setup,
     moves: Vec<Move>,
-    line: AnyLine,
+    history: AnyHistory,
 }
 
 impl Game {
@@ -76,12 +77,12 @@ impl Game {
     }
 
     fn unchecked(start: Setup, rules: Arc<Rules>) -> Game {
-        let line = if rules.size() <= Narrow::STRIDE {
-            AnyLine::Narrow(Box::new(Line::new(&rules, &start)))
+        let history = if rules.size() <= Narrow::STRIDE {
+            AnyHistory::Narrow(Box::new(History::new(&rules, &start)))
         } else {
-            AnyLine::Wide(Box::new(Line::new(&rules, &start)))
+            AnyHistory::Wide(Box::new(History::new(&rules, &start)))
         };
-        Game { rules, start, moves: Vec::new(), line }
+        Game { rules, start, moves: Vec::new(), history }
     }
 
     pub fn rules(&self) -> &Arc<Rules> {
@@ -96,8 +97,8 @@ impl Game {
         &self.moves
     }
 
-    pub fn line(&self) -> &AnyLine {
-        &self.line
+    pub fn history(&self) -> &AnyHistory {
+        &self.history
     }
 
     /// This game before its first move.
@@ -112,16 +113,16 @@ impl Game {
     }
 
     pub fn turn(&self) -> Side {
-        with_line!(&self.line, |line| line.position().turn)
+        with_history!(&self.history, |history| history.position().turn)
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
-        with_line!(&self.line, |line| line.outcome())
+        with_history!(&self.history, |history| history.outcome())
     }
 
     /// What stands on a square of the board.
     pub fn piece(&self, square: Square) -> Option<Piece> {
-        with_line!(&self.line, |line| line.position().piece(square))
+        with_history!(&self.history, |history| history.position().piece(square))
     }
 
     /// The position now.
@@ -133,7 +134,7 @@ impl Game {
         let played = self.moves.len() as u32;
         setup.last = self.moves.last().map(|mv| mv.to()).or(self.start.last);
         setup.plies = self.start.plies.saturating_add(played);
-        setup.quiet_plies = with_line!(&self.line, |line| line.plies_since_capture())
+        setup.quiet_plies = with_history!(&self.history, |history| history.plies_since_capture())
             .unwrap_or(self.start.quiet_plies.saturating_add(played));
         setup
     }
@@ -141,12 +142,12 @@ impl Game {
     /// Empty once the game is over.
     pub fn legal_moves(&self) -> Vec<Move> {
         let mut moves = MoveList::new();
-        with_line!(&self.line, |line| line.legal_moves(&mut moves));
+        with_history!(&self.history, |history| history.legal_moves(&mut moves));
         moves.to_vec()
     }
 
     pub fn last_captures(&self) -> Vec<Square> {
-        with_line!(&self.line, |line| line.last_captures().squares().collect())
+        with_history!(&self.history, |history| history.last_captures().squares().collect())
     }
 
     /// Fails unless another move may be played.
@@ -172,7 +173,7 @@ impl Game {
             "{from} belongs to the {}, and the {turn} are to move",
             !turn
         );
-        if !with_line!(&self.line, |line| line.is_legal(mv)) {
+        if !with_history!(&self.history, |history| history.is_legal(mv)) {
             ensure!(self.piece(to).is_none(), "{to} is occupied");
             let zone = self.rules.zones().into_iter().find(|zone| zone.squares.contains(&to));
             match zone.map_or(Access::ALL, |zone| zone.stop) {
@@ -183,14 +184,14 @@ impl Game {
                 }
                 _ => {}
             }
-            let repeats = with_line!(&self.line, |line| {
-                line.board().allows(line.position(), mv) && line.is_banned(mv)
+            let repeats = with_history!(&self.history, |history| {
+                history.board().allows(history.position(), mv) && history.is_banned(mv)
             });
             ensure!(!repeats, "the defenders may not bring back an earlier board");
             ensure!(!self.rules.camps.contains(&to), "{to} is in a camp, which cannot be entered");
             bail!("the way from {from} to {to} is blocked");
         }
-        with_line!(&mut self.line, |line| line.push(mv));
+        with_history!(&mut self.history, |history| history.push(mv));
         self.moves.push(mv);
         Ok(())
     }
@@ -198,21 +199,21 @@ impl Game {
     /// Takes back the last move, if there is one.
     pub fn undo(&mut self) -> Option<Move> {
         let mv = self.moves.pop()?;
-        with_line!(&mut self.line, |line| line.pop());
+        with_history!(&mut self.history, |history| history.pop());
         Some(mv)
     }
 
-    /// See [`Line::perft`].
+    /// See [`History::perft`].
     pub fn perft(&self, depth: u32) -> u64 {
-        with_line!(&mut self.line.clone(), |line| line.perft(depth))
+        with_history!(&mut self.history.clone(), |history| history.perft(depth))
     }
 
     /// [`Game::perft`] for each first move. `depth` must be at least 1.
     pub fn divide(&self, depth: u32) -> Vec<(Move, u64)> {
         let count = |mv: Move| {
-            with_line!(&mut self.line.clone(), |line| {
-                line.push(mv);
-                (mv, line.perft(depth - 1))
+            with_history!(&mut self.history.clone(), |history| {
+                history.push(mv);
+                (mv, history.perft(depth - 1))
             })
         };
         self.legal_moves().into_iter().map(count).collect()

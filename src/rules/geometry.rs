@@ -1,7 +1,7 @@
 //! Sides, pieces, squares and moves. None of them depends on the size of the board.
 
 use std::fmt;
-use std::ops::Not;
+use std::ops::{Index, IndexMut, Not};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,38 @@ pub const MAX_SIZE: usize = 19;
 pub enum Side {
     Attackers,
     Defenders,
+}
+
+impl Side {
+    pub const BOTH: BySide<Side> = BySide([Side::Attackers, Side::Defenders]);
+}
+
+/// One for the attackers, and one for the defenders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BySide<T>(pub [T; 2]);
+
+impl<T> BySide<T> {
+    #[inline(always)]
+    pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> BySide<U> {
+        let [attackers, defenders] = self.0;
+        BySide([change(attackers), change(defenders)])
+    }
+}
+
+impl<T> Index<Side> for BySide<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, side: Side) -> &T {
+        &self.0[side as usize]
+    }
+}
+
+impl<T> IndexMut<Side> for BySide<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, side: Side) -> &mut T {
+        &mut self.0[side as usize]
+    }
 }
 
 impl Not for Side {

@@ -1,16 +1,16 @@
 //! Move generation. All of a side's pieces slide at once, a step at a time.
 //!
-//! These moves owe nothing to history. [`super::Line`] takes out those that repetition forbids.
+//! These moves owe nothing to history. [`super::History`] takes out those that repetition forbids.
 
 use arrayvec::ArrayVec;
 
 use super::board::Ways;
-use super::{Bits, Board, Direction, MAX_SIZE, Move, Position, Side};
+use super::{Bitboard, Board, Direction, MAX_SIZE, Move, Position, Side};
 
 /// No square can be reached by more than four moves.
 pub type MoveList = ArrayVec<Move, { 4 * MAX_SIZE * MAX_SIZE }>;
 
-impl<B: Bits> Ways<B> {
+impl<B: Bitboard> Ways<B> {
     /// The squares that pieces slide over, whether or not they may stop there.
     #[inline(always)]
     fn slide(&self, pieces: B, direction: Direction, empty: B) -> B {
@@ -26,7 +26,7 @@ impl<B: Bits> Ways<B> {
     }
 }
 
-impl<B: Bits> Board<B> {
+impl<B: Bitboard> Board<B> {
     /// The squares that the king can slide over in one direction.
     #[inline(always)]
     pub fn king_way(&self, position: &Position<B>, direction: Direction) -> B {

@@ -1,6 +1,6 @@
 //! The pieces on a board.
 
-use super::{Bits, Move, Piece, Setup, Side, Square};
+use super::{Bitboard, Move, Piece, Setup, Side, Square};
 
 /// The pieces and the side to move: what must recur for a repetition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub struct Position<B> {
     pub turn: Side,
 }
 
-impl<B: Bits> Position<B> {
+impl<B: Bitboard> Position<B> {
     pub(super) fn new(setup: &Setup) -> Position<B> {
         let [attackers, guards, king] = [Piece::Attacker, Piece::Defender, Piece::King]
             .map(|piece| B::from_squares(setup.squares_of(piece)));

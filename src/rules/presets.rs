@@ -1,7 +1,7 @@
 //! The built-in rule sets.
 
 use super::{
-    Access, Escape, KingCapture, Piece, Referee, Repetition, Rules, Setup, Shieldwalls, Side,
+    Access, Dialect, Escape, KingCapture, Piece, Repetition, Rules, Setup, Shieldwalls, Side,
     Square, Victims, Zone,
 };
 
@@ -85,7 +85,7 @@ fn plain(quarter: Quarter) -> Rules {
 }
 
 fn by_taflzero(rules: Rules) -> Rules {
-    Rules { repetition: Repetition::ThirdWinsForAttackers, referee: Referee::Taflzero, ..rules }
+    Rules { repetition: Repetition::ThirdWinsForAttackers, dialect: Dialect::Taflzero, ..rules }
 }
 
 fn with_walls_and_forts(quarter: Quarter) -> Rules {
@@ -119,7 +119,7 @@ fn ashton() -> Rules {
         camps: rules.start.squares_of(Piece::Attacker).collect(),
         encirclement: false,
         repetition: Repetition::SecondDraws,
-        referee: Referee::TablutChallenge,
+        dialect: Dialect::TablutChallenge,
         ..rules
     }
 }
@@ -128,7 +128,7 @@ fn hnefatafl_org(quarter: Quarter) -> Rules {
     Rules {
         repetition: Repetition::ForbiddenToDefenders,
         move_limit: Some(142),
-        referee: Referee::HnefataflOrg,
+        dialect: Dialect::HnefataflOrg,
         ..with_walls_and_forts(quarter)
     }
 }

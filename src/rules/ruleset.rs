@@ -63,7 +63,7 @@ pub enum Repetition {
 /// the order of endings, and whether the first position counts for repetition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Referee {
+pub enum Dialect {
     Taflzero,
     TablutChallenge,
     HnefataflOrg,
@@ -169,7 +169,7 @@ pub struct Rules {
     pub repetition: Repetition,
     /// The game is drawn after this many plies.
     pub move_limit: Option<u32>,
-    pub referee: Referee,
+    pub dialect: Dialect,
 }
 
 impl Rules {
@@ -189,7 +189,7 @@ impl Rules {
             encirclement: true,
             repetition: Repetition::ThirdDraws,
             move_limit: None,
-            referee: Referee::Opentafl,
+            dialect: Dialect::Opentafl,
             start,
         }
     }

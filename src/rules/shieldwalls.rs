@@ -1,8 +1,8 @@
 //! Shieldwalls: rows of enemies that fall together on an edge.
 
-use super::{Bits, Board, Direction, Position, Referee, Square};
+use super::{Bitboard, Board, Dialect, Direction, Position, Square};
 
-impl<B: Bits> Board<B> {
+impl<B: Bitboard> Board<B> {
     /// The enemies on one edge that have a piece of the side to move on the square next inward.
     #[inline(always)]
     pub(super) fn fronted(&self, position: &Position<B>, outward: Direction) -> B {
@@ -16,8 +16,8 @@ impl<B: Bits> Board<B> {
         for outward in Direction::ALL {
             let fronted = self.fronted(position, outward);
             if mover.meets(self.edge[outward as usize]) && fronted.has_several() {
-                captured |= match self.referee {
-                    Referee::Taflzero => self.read_edge(position, outward, fronted, mover),
+                captured |= match self.dialect {
+                    Dialect::Taflzero => self.read_edge(position, outward, fronted, mover),
                     _ => self.plain_walls(position, fronted, mover),
                 };
             }

@@ -6,6 +6,7 @@ mod params;
 mod proof;
 mod report;
 mod searcher;
+mod simulation;
 pub mod tactics;
 #[cfg(test)]
 mod tests;
@@ -17,3 +18,4 @@ pub use params::{Param, Params};
 pub use proof::Proof;
 pub use report::{Candidate, Report, Stats};
 pub use searcher::{Limits, Observer, Searcher, Unobserved};
+pub use simulation::Simulation;

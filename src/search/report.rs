@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::tree::{Edge, Tree};
 use super::{Proof, tactics};
-use crate::rules::{Bits, Line, Move};
+use crate::rules::{Bitboard, History, Move};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stats {
@@ -63,19 +63,20 @@ impl Candidate {
     }
 
     /// The tree holds a proof only as far as the point where tactics take over.
-    pub(super) fn finish_proof<B: Bits>(&mut self, line: &mut Line<B>) {
+    pub(super) fn finish_proof<B: Bitboard>(&mut self, history: &mut History<B>) {
         if self.proof.is_none() {
             return;
         }
-        let root = line.depth();
-        self.line.iter().for_each(|&mv| line.push(mv));
-        while let Some((mv, Some(_))) =
-            tactics::screen(line, || false).into_iter().max_by_key(|&(_, proof)| Proof::rank(proof))
+        let root = history.depth();
+        self.line.iter().for_each(|&mv| history.push(mv));
+        while let Some((mv, Some(_))) = tactics::prove_moves(history, || false)
+            .into_iter()
+            .max_by_key(|&(_, proof)| Proof::rank(proof))
         {
             self.line.push(mv);
-            line.push(mv);
+            history.push(mv);
         }
-        line.rewind(root);
+        history.rewind(root);
         if self.proof == Some(Proof::Draw) {
             self.moves_left = self.line.len() as f32;
         }

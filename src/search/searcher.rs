@@ -13,7 +13,7 @@ use super::tree::Tree;
 use super::worker::{Job, Shared, State, Worker};
 use super::{Params, Report, Stats, tactics};
 use crate::net::{Answer, Cache, Network, Query};
-use crate::rules::{Game, Move, with_line};
+use crate::rules::{Game, Move, with_history};
 
 /// How often the observer is asked whether to stop.
 const POLL: Duration = Duration::from_millis(2);
@@ -116,7 +116,8 @@ impl Searcher {
         game.check_ongoing()?;
         self.network.check_fits(game.rules())?;
         self.collect_workers(true);
-        let mut query = with_line!(game.line(), |line| Query::new(&self.network.planes, line));
+        let mut query =
+            with_history!(game.history(), |history| Query::new(&self.network.planes, history));
         self.idle[0].evaluator.evaluate(std::slice::from_mut(&mut query))?;
         ensure!(!query.answer.broken, "the network gave NaN or infinity for this position");
         Ok((query.moves.to_vec(), query.answer))
@@ -137,13 +138,15 @@ impl Searcher {
         // Thorough screening may have a quarter of the time.
         let patience = limits.deadline.map(|end| start + end.saturating_duration_since(start) / 4);
         let thorough = || patience.is_none_or(|end| Instant::now() < end);
-        let screened = with_line!(&mut game.line().clone(), |line| tactics::screen(line, thorough));
+        let proofs = with_history!(&mut game.history().clone(), |history| tactics::prove_moves(
+            history, thorough
+        ));
         if !self.wait_for_workers(limits.deadline) {
             log::warn!(
                 "the last search's batch has still not finished; moving without the network"
             );
             let mut tree = Tree::new(0);
-            tree.open_root(&screened);
+            tree.open_root(&proofs);
             return Ok(Report::new(
                 &tree,
                 Stats { elapsed: start.elapsed(), ..Stats::default() },
@@ -153,7 +156,7 @@ impl Searcher {
         self.move_root(game);
 
         let mut state = self.shared.state.lock();
-        state.tree.open_root(&screened);
+        state.tree.open_root(&proofs);
         state.stats = Stats { reused: state.tree.root_visits(), ..Stats::default() };
         state.started = 0;
         state.stops_when_forced = limits.stop_when_forced;
@@ -221,8 +224,8 @@ impl Searcher {
             worker.forgive_slowness();
             self.running.push(std::thread::spawn(move || {
                 let Presence(shared, job) = &presence;
-                let result =
-                    with_line!(&mut job.game.line().clone(), |line| worker.run(shared, job, line));
+                let result = with_history!(&mut job.game.history().clone(), |history| worker
+                    .run(shared, job, history));
                 if let Err(error) = result
                     && !job.stop.swap(true, Ordering::Relaxed)
                 {
@@ -270,8 +273,8 @@ impl Searcher {
         let stats = Stats { elapsed: start.elapsed(), ..state.stats };
         let mut report = Report::new(&state.tree, stats, candidates);
         drop(state);
-        with_line!(&mut game.line().clone(), |line| {
-            report.candidates.iter_mut().for_each(|candidate| candidate.finish_proof(line));
+        with_history!(&mut game.history().clone(), |history| {
+            report.candidates.iter_mut().for_each(|candidate| candidate.finish_proof(history));
         });
         report
     }

@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use parking_lot::{Condvar, Mutex};
 
-use super::tree::{Descent, Expansion, Leaf, Path, Tree};
-use super::{Params, Stats, tactics};
+use super::tree::{Descent, Path, Tree};
+use super::{Params, Simulation, Stats};
 use crate::net::planes::PlaneSet;
 use crate::net::{Cache, Evaluator, Query, Spare};
 use crate::notation::{fen, join};
-use crate::rules::{Bits, Game, Line};
+use crate::rules::{Bitboard, Game, History};
 
 /// All the batches under way hold no more than the root's visits divided by this, so that a young
 /// tree stays selective.
@@ -86,10 +86,9 @@ struct Batch {
 
 #[derive(Default)]
 struct Pending {
-    path: Path,
+    simulation: Simulation,
     /// The query's, in the cache.
     key: u64,
-    expansion: Expansion,
 }
 
 /// Why a batch has no more leaves.
@@ -106,23 +105,33 @@ impl Worker {
     }
 
     /// Searches until the job is done or stopped. An error leaves the tree sound.
-    pub fn run<B: Bits>(&mut self, shared: &Shared, job: &Job, line: &mut Line<B>) -> Result<()> {
-        let Err(error) = self.search(shared, job, line) else { return Ok(()) };
+    pub fn run<B: Bitboard>(
+        &mut self,
+        shared: &Shared,
+        job: &Job,
+        history: &mut History<B>,
+    ) -> Result<()> {
+        let Err(error) = self.search(shared, job, history) else { return Ok(()) };
         let Some(spare) = job.spare.as_ref().filter(|_| !self.has_spare) else { return Err(error) };
         if !job.has_reported_failure.swap(true, Ordering::Relaxed) {
             log::error!("carrying on with the CPU, since {error:#}");
         }
         *self = Worker { has_spare: true, ..Worker::new(spare()?) };
-        self.search(shared, job, line)
+        self.search(shared, job, history)
     }
 
     /// No batch is out when it returns.
-    fn search<B: Bits>(&mut self, shared: &Shared, job: &Job, line: &mut Line<B>) -> Result<()> {
-        self.evaluate_root(shared, job, line)?;
+    fn search<B: Bitboard>(
+        &mut self,
+        shared: &Shared,
+        job: &Job,
+        history: &mut History<B>,
+    ) -> Result<()> {
+        self.evaluate_root(shared, job, history)?;
         let (mut result, mut gathered) = (Ok(()), Gathered::More);
         while result.is_ok() && gathered == Gathered::More {
             let mut batch = self.unused.pop().unwrap_or_default();
-            gathered = self.gather(shared, job, line, &mut batch);
+            gathered = self.gather(shared, job, history, &mut batch);
             let is_empty = batch.count == 0;
             batch.sent = Some(Instant::now());
             result = self.evaluator.submit(&mut batch.queries[..batch.count]);
@@ -146,7 +155,12 @@ impl Worker {
     }
 
     /// The first worker to get here evaluates a new root, and the others wait for it.
-    fn evaluate_root<B: Bits>(&mut self, shared: &Shared, job: &Job, line: &Line<B>) -> Result<()> {
+    fn evaluate_root<B: Bitboard>(
+        &mut self,
+        shared: &Shared,
+        job: &Job,
+        history: &History<B>,
+    ) -> Result<()> {
         let mut state = shared.state.lock();
         while state.started > 0 && !state.tree.is_root_evaluated() && !job.is_stopped() {
             shared.progressed.wait_for(&mut state, Duration::from_millis(1));
@@ -158,7 +172,7 @@ impl Worker {
         let mut query = Query { moves, ..Query::default() };
         state.started += 1;
         drop(state);
-        job.planes.encode(line, &mut query.planes);
+        job.planes.encode(history, &mut query.planes);
         let start = Instant::now();
         let result = self.evaluator.evaluate(std::slice::from_mut(&mut query));
         result.inspect_err(|_| shared.state.lock().started -= 1)?;
@@ -187,14 +201,13 @@ impl Worker {
 
     /// Fills a batch with leaves that need the network. Those that tactics or the cache can answer
     /// are backed up at once.
-    fn gather<B: Bits>(
+    fn gather<B: Bitboard>(
         &self,
         shared: &Shared,
         job: &Job,
-        line: &mut Line<B>,
+        history: &mut History<B>,
         batch: &mut Batch,
     ) -> Gathered {
-        let root = line.depth();
         let mut state = shared.state.lock();
         let size = self.batch_size(job, state.tree.root_visits());
         let most_collisions = (size * COLLISIONS_PER_PLACE).min(MAX_UNDER_WAY / job.batches);
@@ -212,30 +225,27 @@ impl Worker {
                 return Gathered::More;
             }
             let (query, leaf) = (&mut batch.queries[batch.count], &mut batch.leaves[batch.count]);
-            if state.tree.descend(&job.params, None, &mut leaf.path) == Descent::Collision {
-                batch.collisions.push(leaf.path.clone());
+            if leaf.simulation.descend(&mut state.tree, &job.params, None) == Descent::Collision {
+                batch.collisions.push(leaf.simulation.path().clone());
                 continue;
             }
             state.started += 1;
             drop(state);
 
-            leaf.path.moves().for_each(|mv| line.push(mv));
-            let proof = tactics::assess(line, &mut query.moves);
-            let is_cached = proof.is_none() && {
-                job.planes.encode(line, &mut query.planes);
+            let needs_network = leaf.simulation.visit(history, &job.planes, query);
+            let is_cached = needs_network && {
                 leaf.key = shared.cache.key(query);
                 shared.cache.get(leaf.key, query)
             };
-            line.rewind(root);
             if is_cached {
-                leaf.expansion.prepare(&job.params, query);
+                leaf.simulation.answer(&job.params, query);
             }
 
             state = shared.state.lock();
-            if let Some(proof) = proof {
-                state.finish(&leaf.path, Leaf::Proven(proof));
+            if !needs_network {
+                state.finish(&leaf.simulation);
             } else if is_cached {
-                state.finish(&leaf.path, Leaf::Evaluated(&leaf.expansion));
+                state.finish(&leaf.simulation);
                 state.stats.cache_hits += 1;
             } else {
                 batch.count += 1;
@@ -253,13 +263,13 @@ impl Worker {
         }
         let leaves = &mut batch.leaves[..batch.count];
         for (query, leaf) in batch.queries.iter().zip(leaves.iter_mut()) {
-            job.check(query, &leaf.path);
+            job.check(query, leaf.simulation.path());
             shared.cache.put(leaf.key, query);
-            leaf.expansion.prepare(&job.params, query);
+            leaf.simulation.answer(&job.params, query);
         }
         let mut state = shared.state.lock();
         batch.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
-        leaves.iter().for_each(|leaf| state.finish(&leaf.path, Leaf::Evaluated(&leaf.expansion)));
+        leaves.iter().for_each(|leaf| state.finish(&leaf.simulation));
         state.stats.evaluations += batch.count as u64;
         drop(state);
         if batch.count > 0 {
@@ -285,7 +295,7 @@ impl Batch {
     /// Takes back simulations that will get no answer.
     fn cancel(&mut self, state: &mut State) {
         self.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
-        self.leaves[..self.count].iter().for_each(|leaf| state.tree.cancel(&leaf.path));
+        self.leaves[..self.count].iter().for_each(|leaf| state.tree.cancel(leaf.simulation.path()));
         state.started -= self.count as u64;
     }
 }
@@ -308,10 +318,10 @@ impl Job {
 }
 
 impl State {
-    fn finish(&mut self, path: &Path, leaf: Leaf<'_>) {
+    fn finish(&mut self, simulation: &Simulation) {
         self.stats.nodes += 1;
-        self.stats.deepest = self.stats.deepest.max(path.moves().count());
-        if self.tree.back_up(path, leaf) {
+        self.stats.deepest = self.stats.deepest.max(simulation.path().moves().count());
+        if simulation.back_up(&mut self.tree) {
             self.is_solved = self.tree.is_solved(self.stops_when_forced);
         }
     }

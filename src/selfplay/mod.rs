@@ -1,6 +1,5 @@
 //! Self-play: the games that the trainer learns from. `docs/selfplay.md` explains the method.
 
-pub mod data;
 mod player;
 mod run;
 mod turn;

@@ -5,12 +5,12 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::Settings;
-use super::data::{End, GameRecord, Ply, PlyKind};
 use super::turn::{Effort, Turn};
+use crate::data::{End, GameRecord, Ply, PlyKind};
 use crate::net::Query;
 use crate::net::planes::PlaneSet;
 use crate::notation::{fen, join};
-use crate::rules::{AnyLine, Game, with_line};
+use crate::rules::{AnyHistory, Game, with_history};
 use crate::search::tree::Tree;
 
 /// The share of games that begin inside one of the given games, if there are any.
@@ -30,8 +30,8 @@ const DECIDED_VALUE: f32 = 0.8;
 pub(super) struct Player {
     settings: Settings,
     game: Game,
-    /// The game's own line, on which searches make and take back their moves.
-    line: AnyLine,
+    /// The game's own history, on which searches make and take back their moves.
+    history: AnyHistory,
     plies: Vec<Ply>,
     tree: Tree,
     turn: Option<Turn>,
@@ -58,8 +58,8 @@ impl Player {
             game.undo();
         }
         let plies = game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Opening)).collect();
-        let line = game.line().clone();
-        Player { settings, game, line, plies, tree: Tree::new(usize::MAX), turn: None, rng }
+        let history = game.history().clone();
+        Player { settings, game, history, plies, tree: Tree::new(usize::MAX), turn: None, rng }
     }
 
     fn is_decided(&self) -> bool {
@@ -92,21 +92,25 @@ impl Player {
         while self.game.outcome().is_none() && self.plies.len() < self.settings.max_plies {
             let mut turn = self.turn.take().unwrap_or_else(|| {
                 let effort = self.effort();
-                with_line!(&mut self.line, |line| Turn::new(
-                    line,
+                with_history!(&mut self.history, |history| Turn::new(
+                    history,
                     &mut self.tree,
                     effort,
                     &mut self.rng
                 ))
             });
-            if with_line!(&mut self.line, |line| turn.advance(line, &mut self.tree, planes, query))
-            {
+            if with_history!(&mut self.history, |history| turn.advance(
+                history,
+                &mut self.tree,
+                planes,
+                query
+            )) {
                 self.turn = Some(turn);
                 return true;
             }
             let ply = turn.conclude(&self.tree);
             self.game.play(ply.mv).expect("the search chooses legal moves");
-            with_line!(&mut self.line, |line| line.push(ply.mv));
+            with_history!(&mut self.history, |history| history.push(ply.mv));
             self.plies.push(ply);
         }
         false

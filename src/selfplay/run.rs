@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::Settings;
-use super::data::{EXTENSION, GameFile, GameRecord, PlyKind};
 use super::player::Player;
+use crate::data::{EXTENSION, GameFile, GameRecord, PlyKind};
 use crate::net::planes::PlaneSet;
 use crate::net::{Cache, Evaluator, Network, NetworkOptions, Query};
 use crate::rules::Game;

@@ -3,13 +3,13 @@
 
 use rand::{Rng, RngExt};
 
-use super::data::{Ply, PlyKind};
+use crate::data::{Ply, PlyKind};
 use crate::net::Query;
 use crate::net::planes::PlaneSet;
-use crate::rules::{Bits, Line, Move, Side};
+use crate::rules::{Bitboard, History, Move, Side};
 use crate::search::gumbel::{self, Arm, Halving, Root};
-use crate::search::tree::{Edge, Expansion, Leaf, Path, Tree, moves_left_bonus};
-use crate::search::{Params, Proof, tactics};
+use crate::search::tree::{Edge, Tree, moves_left_bonus};
+use crate::search::{Params, Proof, Simulation, tactics};
 
 /// The paper's `c_scale`. It uses 1; a small network's values are noisier than its. The policy
 /// moves by this much once in a window of games, so a much lower scale slows a short run.
@@ -47,27 +47,26 @@ pub(super) struct Turn {
     round: Vec<usize>,
     halving: Option<Halving>,
     network_value: f32,
-    path: Path,
-    expansion: Expansion,
+    simulation: Simulation,
 }
 
 impl Turn {
     /// Starts from an empty tree: inherited visits would drown the noise and leak into the target.
     /// The cache saves the evaluations that keeping the tree would have.
-    pub fn new<B: Bits>(
-        line: &mut Line<B>,
+    pub fn new<B: Bitboard>(
+        history: &mut History<B>,
         tree: &mut Tree,
         effort: Effort,
         rng: &mut impl Rng,
     ) -> Turn {
-        let screened = tactics::screen(line, || false);
+        let proofs = tactics::prove_moves(history, || false);
         tree.clear();
-        tree.open_root(&screened);
+        tree.open_root(&proofs);
         let mut noise = |_| if effort.is_noisy { gumbel::noise(rng.random()) } else { 0.0 };
-        let noise = (0..screened.len()).map(&mut noise).collect();
-        let may_fort = line.board().forts && line.position().turn == Side::Defenders;
+        let noise = (0..proofs.len()).map(&mut noise).collect();
+        let may_fort = history.board().forts && history.position().turn == Side::Defenders;
         let threatens = |(_, edge): &(usize, &Edge)| {
-            may_fort && edge.proof.is_none() && tactics::threatens_fort(line, edge.mv)
+            may_fort && edge.proof.is_none() && tactics::threatens_fort(history, edge.mv)
         };
         Turn {
             effort,
@@ -79,7 +78,7 @@ impl Turn {
                 policy_temperature: POLICY_TEMPERATURE,
                 ..Params::default()
             },
-            open_moves: screened
+            open_moves: proofs
                 .iter()
                 .filter(|(_, proof)| !proof.is_some_and(Proof::is_loss))
                 .map(|&(mv, _)| mv)
@@ -94,8 +93,7 @@ impl Turn {
             round: Vec::new(),
             halving: None,
             network_value: 0.0,
-            path: Path::default(),
-            expansion: Expansion::default(),
+            simulation: Simulation::default(),
         }
     }
 
@@ -133,15 +131,15 @@ impl Turn {
 
     /// Searches until the network is needed, and fills in `query` for it. False when the search is
     /// over.
-    pub fn advance<B: Bits>(
+    pub fn advance<B: Bitboard>(
         &mut self,
-        line: &mut Line<B>,
+        history: &mut History<B>,
         tree: &mut Tree,
         planes: &PlaneSet,
         query: &mut Query,
     ) -> bool {
         if !tree.is_root_evaluated() && tree.root_proof().is_none() {
-            planes.encode(line, &mut query.planes);
+            planes.encode(history, &mut query.planes);
             query.moves = self.open_moves.iter().copied().collect();
             return true;
         }
@@ -150,18 +148,11 @@ impl Turn {
             let Some(edge) = tree.root_edges().nth(arm).filter(|edge| !edge.is_lost()) else {
                 continue;
             };
-            tree.descend(&self.params, Some(edge.mv), &mut self.path);
-            let root = line.depth();
-            self.path.moves().for_each(|mv| line.push(mv));
-            let proof = tactics::assess(line, &mut query.moves);
-            if proof.is_none() {
-                planes.encode(line, &mut query.planes);
+            self.simulation.descend(tree, &self.params, Some(edge.mv));
+            if self.simulation.visit(history, planes, query) {
+                return true;
             }
-            line.rewind(root);
-            match proof {
-                Some(proof) => tree.back_up(&self.path, Leaf::Proven(proof)),
-                None => return true,
-            };
+            self.simulation.back_up(tree);
         }
         false
     }
@@ -169,7 +160,8 @@ impl Turn {
     /// Takes the answer to the last query.
     pub fn resume(&mut self, tree: &mut Tree, query: &Query) {
         if tree.is_root_evaluated() {
-            tree.back_up(&self.path, Leaf::Evaluated(self.expansion.prepare(&self.params, query)));
+            self.simulation.answer(&self.params, query);
+            self.simulation.back_up(tree);
         } else {
             tree.evaluate_root(&self.params, query);
             self.network_value = query.answer.value;
@@ -178,7 +170,7 @@ impl Turn {
 
     /// The moves that lead from the root to the last query.
     pub fn path(&self) -> impl Iterator<Item = Move> {
-        self.path.moves()
+        self.simulation.path().moves()
     }
 
     /// The move to play and what to learn from it.
@@ -214,19 +206,19 @@ mod tests {
 
     use super::*;
     use crate::net::{Network, StandIn};
-    use crate::rules::{Game, Rules, with_line};
+    use crate::rules::{Game, Rules, with_history};
 
     /// Whether a search of the start plays the move that its target likes best of those it visited.
     fn plays_its_favourite(seed: u64, kept_noise: f32) -> bool {
         let mut network = Network::stand_in(11, StandIn::evaluators(11, 1, 1));
-        let mut line = Game::new(Rules::copenhagen()).line().clone();
+        let mut history = Game::new(Rules::copenhagen()).history().clone();
         let (mut tree, mut query) = (Tree::new(usize::MAX), [Query::default()]);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let kind = PlyKind::Full;
         let effort = Effort { kind, simulations: 8, considered: 2, is_noisy: true, kept_noise };
-        let ply = with_line!(&mut line, |line| {
-            let mut turn = Turn::new(line, &mut tree, effort, &mut rng);
-            while turn.advance(line, &mut tree, &network.planes, &mut query[0]) {
+        let ply = with_history!(&mut history, |history| {
+            let mut turn = Turn::new(history, &mut tree, effort, &mut rng);
+            while turn.advance(history, &mut tree, &network.planes, &mut query[0]) {
                 network.evaluators[0].evaluate(&mut query).unwrap();
                 turn.resume(&mut tree, &query[0]);
             }

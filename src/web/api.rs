@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::engines::Engines;
 use super::http::Connection;
+use crate::analysis::review::{self, attackers_chances, explain};
 use crate::engine::DEFAULT_MOVETIME;
 use crate::notation::game_file::{self, Reading};
 use crate::notation::{describe_rules, fen, parse_move, parse_rules};
-use crate::review::{self, attackers_chances, explain};
 use crate::rules::{Game, Rules, Side};
 use crate::search::{Limits, Observer, Report};
 

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use hnefi::selfplay::data::{End, GameFile, PlyKind};
+use hnefi::data::{End, GameFile, PlyKind};
 
 use crate::onnx::{Design, SMALL};
 use crate::process::Process;

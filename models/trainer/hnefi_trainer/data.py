@@ -28,7 +28,7 @@ class Refused(TrainerError):
 
 @dataclass(frozen=True)
 class Batch:
-    """The arrays of `src/selfplay/data/batch.rs`. A missing target is -1 or NaN."""
+    """The arrays of `src/data/batch.rs`. A missing target is -1 or NaN."""
 
     size: int
     """The side of the board."""

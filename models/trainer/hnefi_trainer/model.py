@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 ENDINGS = 8
-"""The classes of `ending_class` in `src/selfplay/data/batch.rs`."""
+"""The classes of `ending_class` in `src/data/batch.rs`."""
 PLIES_SCALE = 100
 SEPARABLE = "separable"
 

@@ -8,7 +8,8 @@ use anyhow::Result;
 use crate::net::planes::{PlaneSet, words_per_plane};
 use crate::net::{Evaluator, Query};
 use crate::rules::{
-    Bits, Board, Direction, MAX_SIZE, Narrow, Piece, Position, Rules, Side, Square, Wide,
+    Bitboard, Board, BySide, Direction, MAX_SIZE, Narrow, Piece, Position, Rules, Side, Square,
+    Wide,
 };
 
 /// Attackers, defenders, the king, and the side to move.
@@ -33,7 +34,7 @@ pub fn evaluator(rules: &Rules) -> Box<dyn Evaluator> {
 struct Heuristic<B> {
     board: Board<B>,
     /// What one piece is worth, by side.
-    worth: [f32; 2],
+    worth: BySide<f32>,
     /// Where a few attackers can shut the king out of a goal for good.
     posts: B,
 }
@@ -41,8 +42,7 @@ struct Heuristic<B> {
 /// What both the value and the policy look at.
 struct View<B> {
     position: Position<B>,
-    /// By side.
-    reach: [B; 2],
+    reach: BySide<B>,
     /// Where the mover can capture, what it can capture, and what the other side could.
     arrivals: B,
     prey: B,
@@ -58,7 +58,7 @@ struct View<B> {
 struct Scores([f32; MAX_SIZE * MAX_SIZE]);
 
 impl Scores {
-    fn add<B: Bits>(&mut self, squares: B, score: f32) {
+    fn add<B: Bitboard>(&mut self, squares: B, score: f32) {
         squares.squares().for_each(|square| self.0[square.index(MAX_SIZE)] += score);
     }
 
@@ -67,17 +67,17 @@ impl Scores {
     }
 }
 
-fn count<B: Bits>(set: B) -> f32 {
+fn count<B: Bitboard>(set: B) -> f32 {
     (0..words_per_plane(B::STRIDE)).map(|word| set.word(word).count_ones()).sum::<u32>() as f32
 }
 
 /// The squares with one of `one` on one side and one of `other` opposite.
-fn between<B: Bits>(one: B, other: B) -> B {
+fn between<B: Bitboard>(one: B, other: B) -> B {
     let along = |direction: Direction| one.step(direction) & other.step(direction.opposite());
     Direction::ALL.into_iter().fold(B::EMPTY, |all, direction| all | along(direction))
 }
 
-impl<B: Bits> Heuristic<B> {
+impl<B: Bitboard> Heuristic<B> {
     fn new(rules: &Rules) -> Heuristic<B> {
         let board = Board::<B>::new(rules);
         let worth = |piece| ARMY / rules.start.squares_of(piece).count().max(4) as f32;
@@ -85,7 +85,7 @@ impl<B: Bits> Heuristic<B> {
         let has_few_goals = count(board.goals) < count(board.edges) / 2.0;
         Heuristic {
             board,
-            worth: [Piece::Attacker, Piece::Defender].map(worth),
+            worth: BySide([Piece::Attacker, Piece::Defender]).map(worth),
             posts: if has_few_goals {
                 doorsteps.beside() & board.squares & !doorsteps
             } else {
@@ -115,8 +115,8 @@ impl<B: Bits> Heuristic<B> {
 
     fn view(&self, position: Position<B>) -> View<B> {
         let (board, turn) = (&self.board, position.turn);
-        let reach = [Side::Attackers, Side::Defenders].map(|side| board.reach(&position, side));
-        let captures = board.captures(&position, reach[turn as usize]);
+        let reach = Side::BOTH.map(|side| board.reach(&position, side));
+        let captures = board.captures(&position, reach[turn]);
         let open = board.empty(&position) | position.king;
         let mut seen = board.goals & open;
         let ways_out = std::array::from_fn(|_| {
@@ -130,7 +130,7 @@ impl<B: Bits> Heuristic<B> {
             reach,
             arrivals: captures.arrivals,
             prey: captures.victims,
-            at_risk: board.captures(&position.passed(), reach[!turn as usize]).victims,
+            at_risk: board.captures(&position.passed(), reach[!turn]).victims,
             king_reach: board.king_reach(&position),
             ways_out,
             distance: ways_out.iter().position(|squares: &B| squares.meets(position.king)),
@@ -140,7 +140,7 @@ impl<B: Bits> Heuristic<B> {
     /// How far the defenders are ahead; a piece is a few tenths.
     fn lead(&self, view: &View<B>) -> f32 {
         let (board, position) = (&self.board, &view.position);
-        let [attacker, guard] = self.worth;
+        let [attacker, guard] = self.worth.0;
         let (sign, own, other) = match position.turn {
             Side::Attackers => (-1.0, attacker, guard),
             Side::Defenders => (1.0, guard, attacker),
@@ -169,7 +169,7 @@ impl<B: Bits> Heuristic<B> {
         let (board, position) = (&self.board, &view.position);
         let [mut from, mut to, mut king_to] = [(); 3].map(|()| Scores([0.0; _]));
         let (turn, empty, king) = (position.turn, board.empty(position), position.king);
-        let (ours, theirs) = (view.reach[turn as usize], view.reach[!turn as usize]);
+        let (ours, theirs) = (view.reach[turn], view.reach[!turn]);
         let enemies = position.pieces(!turn) & !king;
         let threats = Direction::ALL
             .into_iter()
@@ -203,7 +203,7 @@ impl<B: Bits> Heuristic<B> {
     }
 }
 
-impl<B: Bits> Evaluator for Heuristic<B> {
+impl<B: Bitboard> Evaluator for Heuristic<B> {
     /// A batch would save nothing, and would make the search less selective.
     fn batch_size(&self) -> usize {
         1

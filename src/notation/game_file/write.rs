@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::VERSION;
 use crate::notation::{fen, opentafl, text};
-use crate::rules::{Game, Move, Piece, Side};
+use crate::rules::{Game, GameResult, Move, Piece, Side};
 
 /// OpenTafl refuses a move with more capture marks than this.
 const MAX_CAPTURE_MARKS: usize = 4;
@@ -21,7 +21,10 @@ pub fn save(path: &Path, game: &Game, resigned: Option<Side>) -> Result<()> {
             let termination = format!("the {side} resigned");
             write_otg(
                 game,
-                &[("result", result_tag(Some(Some(!side)))), ("termination", &termination)],
+                &[
+                    ("result", result_tag(Some(GameResult::Win(!side)))),
+                    ("termination", &termination),
+                ],
             )
         }
         (false, None) => write_list(game),
@@ -31,11 +34,11 @@ pub fn save(path: &Path, game: &Game, resigned: Option<Side>) -> Result<()> {
 }
 
 /// The value of an `.otg` file's `result` tag, from the winner of a game that is over.
-pub fn result_tag(result: Option<Option<Side>>) -> &'static str {
+pub fn result_tag(result: Option<GameResult>) -> &'static str {
     match result {
-        Some(Some(Side::Attackers)) => "1",
-        Some(Some(Side::Defenders)) => "-1",
-        Some(None) => "0",
+        Some(GameResult::Win(Side::Attackers)) => "1",
+        Some(GameResult::Win(Side::Defenders)) => "-1",
+        Some(GameResult::Draw) => "0",
         None => "?",
     }
 }
@@ -62,7 +65,7 @@ pub fn write_otg(game: &Game, tags: &[(&str, &str)]) -> String {
 pub fn write_annotated(game: &Game, tags: &[(&str, &str)], comments: &[String]) -> String {
     let mut comments = comments.chunks(2);
     let mut text = own_tags(game);
-    let result = result_tag(game.outcome().map(|outcome| outcome.winner));
+    let result = result_tag(game.outcome().map(|outcome| outcome.result()));
     let result = tags.iter().all(|tag| tag.0 != "result").then_some(("result", result));
     for (name, value) in tags.iter().chain(&result) {
         let _ = writeln!(text, "[{name}:{}]", value.replace('[', "(").replace(']', ")"));

@@ -8,7 +8,7 @@ use crate::notation::{
     describe_rules, diagram, fen, game_file, join, parse_rules, parse_side, parse_square, text,
 };
 use crate::protocol::{number, path, role};
-use crate::rules::{Game, Rules, Side, Square};
+use crate::rules::{Game, GameResult, Rules, Side, Square};
 
 impl Session<'_> {
     fn new_game(&mut self, game: Game) -> Result<String> {
@@ -17,9 +17,13 @@ impl Session<'_> {
         Ok(String::new())
     }
 
-    /// The winner of a game that is over; `Some(None)` for a draw.
-    fn winner(&self) -> Option<Option<Side>> {
-        self.resigned.map(|side| Some(!side)).or(self.engine.game().outcome().map(|end| end.winner))
+    /// `None` while the game goes on.
+    fn result(&self) -> Option<GameResult> {
+        self.resigned.map(|side| GameResult::Win(!side)).or(self
+            .engine
+            .game()
+            .outcome()
+            .map(|end| end.result()))
     }
 
     fn moves(&self) -> Vec<crate::rules::Move> {
@@ -117,17 +121,17 @@ pub(super) fn result(session: &mut Session<'_>, _: &Request<'_>) -> Result<Strin
 
 pub(super) fn final_score(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
     let margin = if session.resigned.is_some() { 'R' } else { '1' };
-    Ok(match session.winner().context("cannot score")? {
-        Some(Side::Attackers) => format!("B+{margin}"),
-        Some(Side::Defenders) => format!("W+{margin}"),
-        None => "0".into(),
+    Ok(match session.result().context("cannot score")? {
+        GameResult::Win(Side::Attackers) => format!("B+{margin}"),
+        GameResult::Win(Side::Defenders) => format!("W+{margin}"),
+        GameResult::Draw => "0".into(),
     })
 }
 
 pub(super) fn final_status(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
-    Ok(match session.winner() {
-        Some(Some(side)) => format!("{}_wins", role(side)),
-        Some(None) => "draw".into(),
+    Ok(match session.result() {
+        Some(GameResult::Win(side)) => format!("{}_wins", role(side)),
+        Some(GameResult::Draw) => "draw".into(),
         None => "ongoing".into(),
     })
 }

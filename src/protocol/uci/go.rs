@@ -9,7 +9,7 @@ use crate::engine::MAX_SECONDS;
 use crate::notation::join;
 use crate::notation::text::excerpt;
 use crate::protocol::{Console, number, split_word};
-use crate::rules::Side;
+use crate::rules::{BySide, Side};
 use crate::search::{Allowance, Candidate, Clock, Limits, Observer, Proof, Report, TimeControl};
 
 const INFO_INTERVAL: Duration = Duration::from_millis(100);
@@ -21,8 +21,8 @@ const INTERRUPTIONS: [&str; 6] = ["stop", "quit", "position", "go", "ucinewgame"
 struct Go {
     nodes: Option<u64>,
     movetime: Option<f64>,
-    time: [Option<f64>; 2],
-    increment: [f64; 2],
+    time: BySide<Option<f64>>,
+    increment: BySide<f64>,
     moves_to_go: u32,
     infinite: bool,
     ponder: bool,
@@ -37,8 +37,7 @@ impl Go {
             let longest = 1000.0 * MAX_SECONDS;
             let seconds =
                 |text| number(key, text, -longest..=longest).map(|ms: f64| ms.max(0.0) / 1000.0);
-            let side =
-                if key.starts_with('b') { Side::Attackers } else { Side::Defenders } as usize;
+            let side = if key.starts_with('b') { Side::Attackers } else { Side::Defenders };
             match key {
                 "infinite" => go.infinite = true,
                 "ponder" => go.ponder = true,
@@ -57,9 +56,9 @@ impl Go {
     }
 
     fn allowance(&self, side: Side) -> Option<Allowance> {
-        let by_clock = self.time[side as usize].map(|time| {
+        let by_clock = self.time[side].map(|time| {
             let control = match self.moves_to_go {
-                0 => TimeControl::fischer(time, self.increment[side as usize]),
+                0 => TimeControl::fischer(time, self.increment[side]),
                 stones => TimeControl::Canadian { main: 0.0, period: time, stones },
             };
             Clock::new(control).allowance()

@@ -147,7 +147,7 @@ impl Player for Gtp {
 
     fn choose(&mut self, game: &Game, clocks: &Clocks) -> Result<Reply, Fault> {
         self.catch_up(game)?;
-        let (colour, clock) = (colour(game.turn()), &clocks[game.turn() as usize]);
+        let (colour, clock) = (colour(game.turn()), &clocks[game.turn()]);
         if matches!(self.link.spec.limit, Limit::Clock { .. }) && self.knows("time_left") {
             let steps = if self.knows("kata-time_settings") { 1000.0 } else { 1.0 };
             let left = (clock.left() * steps).floor() / steps;

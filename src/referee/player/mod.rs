@@ -12,10 +12,11 @@ use anyhow::{Context, anyhow};
 use super::EngineSpec;
 use super::clock::Clock;
 use super::process::{Process, Silence, Stop};
-use super::record::{Ending, Identity, fingerprint};
+use super::record::{Ending, Identity};
 use super::spec::Protocol;
 use crate::notation::text;
-use crate::rules::{Game, Rules, Side};
+use crate::notation::text::fingerprint;
+use crate::rules::{BySide, Game, GameResult, Rules, Side};
 
 /// Start-up may take this many timeouts, since it loads and warms up a network.
 const START_UP_TIMEOUTS: f64 = 5.0;
@@ -46,7 +47,7 @@ pub struct Reply {
 }
 
 /// The clocks of the attackers and of the defenders.
-pub type Clocks = [Clock; 2];
+pub type Clocks = BySide<Clock>;
 
 pub trait Player: Send {
     /// Makes the engine forget the last game, and sets up the position that `game` starts from.
@@ -60,8 +61,8 @@ pub trait Player: Send {
 }
 
 pub struct Opinion {
-    /// The winner; `Some(None)` for a draw, and `None` if the game goes on.
-    pub result: Option<Option<Side>>,
+    /// `None` if the game goes on.
+    pub result: Option<GameResult>,
     pub text: String,
 }
 
@@ -71,7 +72,8 @@ impl Opinion {
         let winner = [Side::Attackers, Side::Defenders]
             .into_iter()
             .find(|side| text.starts_with(&side.to_string()));
-        let result = (winner.is_some() || text.starts_with("draw")).then_some(winner);
+        let result = (winner.is_some() || text.starts_with("draw"))
+            .then_some(GameResult::from_winner(winner));
         Opinion { result, text: text::excerpt(text) }
     }
 }

@@ -10,7 +10,7 @@ use crate::notation::{game_file, opentafl};
 use crate::referee::Limit;
 use crate::referee::process::Stop;
 use crate::referee::record::{Ending, Identity};
-use crate::rules::{Game, Referee, Rules};
+use crate::rules::{BySide, Dialect, Game, Rules};
 
 struct OpenTafl {
     link: Link,
@@ -28,7 +28,7 @@ pub(super) fn start(
     if matches!(spec.limit, Limit::Nodes(_)) || !spec.options.is_empty() {
         return Err(anyhow!("the OpenTafl protocol has neither nodes nor options").into());
     }
-    if rules.referee != Referee::Opentafl {
+    if rules.dialect != Dialect::Opentafl {
         log::warn!("{} can be told only the nearest OpenTafl rules to {}", spec.name, rules.name);
     }
     greet(&mut link, &Game::new(rules.clone()))?;
@@ -65,8 +65,8 @@ impl Player for OpenTafl {
         if let Some(last) = game.moves().get(self.told) {
             process.send(&format!("opponent-move {last} {}", board_after(game, self.told + 1)));
         }
-        let clock = &clocks[side as usize];
-        let [attackers, defenders] = clocks.map(|clock| (1000.0 * clock.left()) as u64);
+        let clock = &clocks[side];
+        let BySide([attackers, defenders]) = clocks.map(|clock| (1000.0 * clock.left()) as u64);
         process.send(&match self.link.spec.limit {
             Limit::Movetime(seconds) => {
                 let millis = (1000.0 * seconds) as u64;

@@ -6,7 +6,7 @@ use super::{Clocks, Fault, Link, Opinion, Player, Reply, number_after};
 use crate::notation::{fen, join};
 use crate::referee::Limit;
 use crate::referee::record::{Ending, Identity};
-use crate::rules::{Game, Rules};
+use crate::rules::{BySide, Game, Rules};
 
 /// An engine that lists more options than this is not heard out.
 const MAX_OPTIONS: usize = 1000;
@@ -116,12 +116,12 @@ impl Uci {
 
     fn go(&self, game: &Game, clocks: &Clocks) -> String {
         let ms = |seconds: f64| (seconds * 1000.0).round() as u64;
-        let [black, white] = clocks;
+        let BySide([black, white]) = clocks;
         match self.link.spec.limit {
             Limit::Nodes(nodes) => format!("go nodes {nodes}"),
             Limit::Movetime(seconds) => format!("go movetime {}", ms(seconds)),
             Limit::Clock { .. } if self.is_taflzero => {
-                format!("go movetime {}", ms(clocks[game.turn() as usize].share()).max(1))
+                format!("go movetime {}", ms(clocks[game.turn()].share()).max(1))
             }
             Limit::Clock { .. } => format!(
                 "go wtime {} btime {} winc {} binc {}",
@@ -146,8 +146,7 @@ impl Player for Uci {
         // TaflZero aborts on a `go` that does not follow a `position`.
         self.send_position(game);
         self.wait_until_ready()?;
-        let request =
-            self.link.request(&self.go(game, clocks), Some(&clocks[game.turn() as usize]));
+        let request = self.link.request(&self.go(game, clocks), Some(&clocks[game.turn()]));
         let (mut reply, mut complaint) = (Reply::default(), String::new());
         loop {
             let line = self.link.line(&request)?;

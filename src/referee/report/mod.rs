@@ -8,11 +8,10 @@ use serde::Serialize;
 
 use super::ledger::Entry;
 use super::openings::Source;
-use super::play::SIDES;
 use super::record::{Ending, Identity, MoveRecord};
 use super::stats::{self, PairCounts, SprtState};
 use super::{Ledger, Limit};
-use crate::rules::Side;
+use crate::rules::{GameResult, Side};
 
 /// Rises when a key is removed or changes its meaning, not when one is added.
 const VERSION: u32 = 1;
@@ -84,11 +83,11 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, result: Option<Option<Side>>, side: Side) {
+    fn add(&mut self, result: Option<GameResult>, side: Side) {
         match result {
-            Some(Some(winner)) if winner == side => self.wins += 1,
-            Some(Some(_)) => self.losses += 1,
-            Some(None) => self.draws += 1,
+            Some(GameResult::Win(winner)) if winner == side => self.wins += 1,
+            Some(GameResult::Win(_)) => self.losses += 1,
+            Some(GameResult::Draw) => self.draws += 1,
             None => self.unfinished += 1,
         }
     }
@@ -164,7 +163,7 @@ fn forfeit(entry: &Entry) -> Option<Forfeit> {
 fn engine(ledger: &Ledger, index: usize, rating: Option<f64>) -> Engine {
     let mut moves: Vec<&MoveRecord> = Vec::new();
     for Entry { slot, game, first_mover } in standing(ledger) {
-        let sides = SIDES.into_iter().filter(|&side| slot.engine(side) == index);
+        let sides = Side::BOTH.0.into_iter().filter(|&side| slot.engine(side) == index);
         moves.extend(sides.flat_map(|side| game.moves_of(side, *first_mover)));
     }
     let speed = |record: &&MoveRecord| {
@@ -235,12 +234,12 @@ fn pairing(ledger: &Ledger, two: (usize, usize)) -> Pairing {
 }
 
 impl Pairing {
-    fn count(&mut self, side: Side, result: Option<Option<Side>>, ending: Ending) {
+    fn count(&mut self, side: Side, result: Option<GameResult>, ending: Ending) {
         let tally =
             if side == Side::Attackers { &mut self.as_attackers } else { &mut self.as_defenders };
         self.games.add(result, side);
         tally.games.add(result, side);
-        if let Some(Some(winner)) = result {
+        if let Some(GameResult::Win(winner)) = result {
             let endings = if winner == side { &mut tally.wins_by } else { &mut tally.losses_by };
             *endings.entry(ending).or_default() += 1;
         }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use naive::Naive;
 
 use super::testing::walk;
-use super::{Bits, Game, Move, Rules, Square, with_line};
+use super::{Bitboard, Game, Move, Rules, Square, with_history};
 use crate::notation::{fen, join};
 
 fn describe(game: &Game) -> String {
@@ -85,15 +85,15 @@ fn play_accepts_the_generated_moves_and_no_others() {
 
 #[test]
 fn reach_captures_and_repeats_are_those_of_the_legal_moves() {
-    fn check<B: Bits>(line: &mut super::Line<B>, legal: &[Move]) -> usize {
-        let (board, position) = (*line.board(), *line.position());
+    fn check<B: Bitboard>(history: &mut super::History<B>, legal: &[Move]) -> usize {
+        let (board, position) = (*history.board(), *history.position());
         let (mut arrivals, mut victims, mut repeats) = (B::EMPTY, B::EMPTY, HashSet::new());
         for &mv in legal {
-            line.push(mv);
-            victims |= line.last_captures();
-            arrivals |= B::from_squares((!line.last_captures().is_empty()).then_some(mv.to()));
-            repeats.extend((line.occurrences() > 1).then_some((mv, line.occurrences())));
-            line.pop();
+            history.push(mv);
+            victims |= history.last_captures();
+            arrivals |= B::from_squares((!history.last_captures().is_empty()).then_some(mv.to()));
+            repeats.extend((history.occurrences() > 1).then_some((mv, history.occurrences())));
+            history.pop();
         }
         let reach = board.reach(&position, position.turn);
         let mut unbanned = super::MoveList::new();
@@ -104,15 +104,17 @@ fn reach_captures_and_repeats_are_those_of_the_legal_moves() {
             unbanned.len() > legal.len()
                 || (captures.arrivals, captures.victims) == (arrivals, victims)
         );
-        assert_eq!(HashSet::from_iter(line.repeating_moves()), repeats);
+        assert_eq!(HashSet::from_iter(history.repeating_moves()), repeats);
         repeats.len()
     }
     let mut repeats = 0;
     for seed in 0..2000 {
         walk(seed, |game| {
             if game.outcome().is_none() {
-                repeats +=
-                    with_line!(&mut game.line().clone(), |line| check(line, &game.legal_moves()));
+                repeats += with_history!(&mut game.history().clone(), |history| check(
+                    history,
+                    &game.legal_moves()
+                ));
             }
         });
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::rules::{
-    Access, Escape, KingCapture, Move, Outcome, Piece, Reason, Referee, Repetition, Rules, Setup,
+    Access, Dialect, Escape, KingCapture, Move, Outcome, Piece, Reason, Repetition, Rules, Setup,
     Shieldwalls, Side, Square, Zone,
 };
 
@@ -37,7 +37,7 @@ pub struct Naive<'a> {
 
 impl<'a> Naive<'a> {
     pub fn new(rules: &'a Rules, start: &Setup) -> Naive<'a> {
-        let counts_start = matches!(rules.referee, Referee::HnefataflOrg | Referee::Opentafl);
+        let counts_start = matches!(rules.dialect, Dialect::HnefataflOrg | Dialect::Opentafl);
         let history = Vec::from_iter(counts_start.then(|| start.clone()));
         let mut game =
             Naive { rules, board: start.clone(), history, plies: start.plies, outcome: None };
@@ -163,9 +163,9 @@ impl<'a> Naive<'a> {
                 self.board.set(square(victim), None);
             }
         }
-        let walled = match (self.rules.shieldwalls, self.rules.referee) {
+        let walled = match (self.rules.shieldwalls, self.rules.dialect) {
             (Shieldwalls::None, _) => Vec::new(),
-            (_, Referee::Taflzero) => self.shieldwalls(to),
+            (_, Dialect::Taflzero) => self.shieldwalls(to),
             _ => self.plain_shieldwalls(to),
         };
         for victim in walled.into_iter().filter(|&victim| victim != king) {
@@ -281,7 +281,7 @@ impl<'a> Naive<'a> {
             Repetition::SecondDraws => (2, None),
             _ => (usize::MAX, None),
         };
-        let is_strict = rules.referee == Referee::HnefataflOrg;
+        let is_strict = rules.dialect == Dialect::HnefataflOrg;
         let may_stop = self.zone(king).is_none_or(|zone| zone.stop.king);
         let holds = |&reason: &Reason| match reason {
             Reason::Repetition => occurrences >= limit,
@@ -298,12 +298,12 @@ impl<'a> Naive<'a> {
         };
         let is_smothered = turn == Side::Defenders
             && group.iter().flat_map(|&p| beside(p)).all(|p| !self.is_empty(p));
-        let order: &[Reason] = match rules.referee {
-            Referee::HnefataflOrg => &[Corner, Fort, Encircled, NoAttackers, MoveLimit, NoMoves],
-            Referee::Opentafl if is_smothered => {
+        let order: &[Reason] = match rules.dialect {
+            Dialect::HnefataflOrg => &[Corner, Fort, Encircled, NoAttackers, MoveLimit, NoMoves],
+            Dialect::Opentafl if is_smothered => {
                 &[NoAttackers, Reason::Repetition, Corner, Edge, NoMoves]
             }
-            Referee::Opentafl => {
+            Dialect::Opentafl => {
                 &[NoAttackers, Reason::Repetition, Corner, Edge, Fort, Encircled, NoMoves]
             }
             _ => &[Reason::Repetition, Corner, Edge, Encircled, Fort, NoMoves],

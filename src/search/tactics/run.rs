@@ -1,11 +1,11 @@
 //! Two-move king runs: a king move after which no reply wins or draws, and none keeps the king from a goal.
 
 use super::{after, win_in_one};
-use crate::rules::{Bits, Direction, Line, Move, MoveList, Side};
+use crate::rules::{Bitboard, Direction, History, Move, MoveList, Side};
 
 /// The first move of an unstoppable run. The side to move must have no win in one.
-pub fn king_run<B: Bits>(line: &mut Line<B>) -> Option<Move> {
-    let (board, position) = (line.board(), line.position());
+pub fn king_run<B: Bitboard>(history: &mut History<B>) -> Option<Move> {
+    let (board, position) = (history.board(), history.position());
     if position.turn != Side::Defenders {
         return None;
     }
@@ -18,31 +18,32 @@ pub fn king_run<B: Bits>(line: &mut Line<B>) -> Option<Move> {
     let stops = reach & (in_sight | position.attackers.beside());
     let from = position.king.squares().next()?;
     let mut moves = stops.squares().filter_map(|to| Move::new(from, to));
-    moves.find(|&mv| !line.is_banned(mv) && starts_run(line, mv))
+    moves.find(|&mv| !history.is_banned(mv) && starts_run(history, mv))
 }
 
 /// Whether a legal king move wins by force within three plies by running to a goal.
-pub(super) fn starts_run<B: Bits>(line: &mut Line<B>, mv: Move) -> bool {
-    after(line, mv, |line| match line.outcome() {
+pub(super) fn starts_run<B: Bitboard>(history: &mut History<B>, mv: Move) -> bool {
+    after(history, mv, |history| match history.outcome() {
         Some(outcome) => outcome.winner == Some(Side::Defenders),
-        None => cannot_be_blocked(line) && win_in_one(line).is_none() && !can_draw(line),
+        None => cannot_be_blocked(history) && win_in_one(history).is_none() && !can_draw(history),
     })
 }
 
-fn can_draw<B: Bits>(line: &mut Line<B>) -> bool {
+fn can_draw<B: Bitboard>(history: &mut History<B>) -> bool {
     let mut moves = MoveList::new();
-    if line.plies_to_limit() == 1 {
-        line.legal_moves(&mut moves);
-    } else if line.near_repetition() {
-        moves.extend(line.repeating_moves().into_iter().map(|(mv, _)| mv));
+    if history.plies_to_limit() == 1 {
+        history.legal_moves(&mut moves);
+    } else if history.near_repetition() {
+        moves.extend(history.repeating_moves().into_iter().map(|(mv, _)| mv));
     }
-    let is_drawn = |line: &mut Line<B>| line.outcome().is_some_and(|end| end.winner.is_none());
-    moves.iter().any(|&mv| after(line, mv, is_drawn))
+    let is_drawn =
+        |history: &mut History<B>| history.outcome().is_some_and(|end| end.winner.is_none());
+    moves.iter().any(|&mv| after(history, mv, is_drawn))
 }
 
 /// Whether the king will see a goal whatever the attackers, who are to move, put in its way.
-fn cannot_be_blocked<B: Bits>(line: &mut Line<B>) -> bool {
-    let (board, position) = (line.board(), line.position());
+fn cannot_be_blocked<B: Bitboard>(history: &mut History<B>) -> bool {
+    let (board, position) = (history.board(), history.position());
     let mut only_way = B::EMPTY;
     for direction in Direction::ALL {
         let way = board.king_way(position, direction);
@@ -58,10 +59,10 @@ fn cannot_be_blocked<B: Bits>(line: &mut Line<B>) -> bool {
     }
     // A block can fail by opening another way, or by losing at once.
     let mut blocks = MoveList::new();
-    line.legal_moves_to(only_way, &mut blocks);
-    let has_failed = |line: &mut Line<B>| match line.outcome() {
+    history.legal_moves_to(only_way, &mut blocks);
+    let has_failed = |history: &mut History<B>| match history.outcome() {
         Some(outcome) => outcome.winner == Some(Side::Defenders),
-        None => line.board().king_reach(line.position()).meets(line.board().goals),
+        None => history.board().king_reach(history.position()).meets(history.board().goals),
     };
-    blocks.iter().all(|&block| after(line, block, has_failed))
+    blocks.iter().all(|&block| after(history, block, has_failed))
 }

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use super::*;
 use crate::notation::{fen, join};
 use crate::rules::testing::{placed, walk};
-use crate::rules::{Reason, Side, with_line};
+use crate::rules::{Reason, Side, with_history};
 
-fn legal<B: Bits>(line: &Line<B>) -> MoveList {
+fn legal<B: Bitboard>(history: &History<B>) -> MoveList {
     let mut moves = MoveList::new();
-    line.legal_moves(&mut moves);
+    history.legal_moves(&mut moves);
     moves
 }
 
-fn winning_moves<B: Bits>(line: &mut Line<B>) -> Vec<(Move, Reason)> {
-    let (mover, moves) = (line.position().turn, legal(line));
-    let ending = |mv| after(line, mv, |line| line.outcome()).map(|end| (mv, end));
+fn winning_moves<B: Bitboard>(history: &mut History<B>) -> Vec<(Move, Reason)> {
+    let (mover, moves) = (history.position().turn, legal(history));
+    let ending = |mv| after(history, mv, |history| history.outcome()).map(|end| (mv, end));
     moves
         .into_iter()
         .filter_map(ending)
@@ -24,48 +24,53 @@ fn winning_moves<B: Bits>(line: &mut Line<B>) -> Vec<(Move, Reason)> {
         .collect()
 }
 
-fn king_moves<B: Bits>(line: &Line<B>) -> Vec<Move> {
-    legal(line).into_iter().filter(|mv| B::of(Move::from(*mv)) == line.position().king).collect()
+fn king_moves<B: Bitboard>(history: &History<B>) -> Vec<Move> {
+    legal(history)
+        .into_iter()
+        .filter(|mv| B::of(Move::from(*mv)) == history.position().king)
+        .collect()
 }
 
-fn can_escape<B: Bits>(line: &Line<B>) -> bool {
-    king_moves(line).iter().any(|mv| B::of(mv.to()).meets(line.board().goals))
+fn can_escape<B: Bitboard>(history: &History<B>) -> bool {
+    king_moves(history).iter().any(|mv| B::of(mv.to()).meets(history.board().goals))
 }
 
 /// The king moves that threaten to escape, and do so after every reply.
-fn runs<B: Bits>(line: &mut Line<B>) -> Vec<Move> {
-    let is_won = |line: &Line<B>| match line.outcome() {
+fn runs<B: Bitboard>(history: &mut History<B>) -> Vec<Move> {
+    let is_won = |history: &History<B>| match history.outcome() {
         Some(outcome) => outcome.winner == Some(Side::Defenders),
-        None => can_escape(line),
+        None => can_escape(history),
     };
-    let is_unstoppable = |line: &mut Line<B>| {
-        line.push_pass();
-        let threatens = can_escape(line);
-        line.pop();
-        line.outcome().is_none()
+    let is_unstoppable = |history: &mut History<B>| {
+        history.push_pass();
+        let threatens = can_escape(history);
+        history.pop();
+        history.outcome().is_none()
             && threatens
-            && legal(line).into_iter().all(|reply| after(line, reply, |line| is_won(line)))
+            && legal(history)
+                .into_iter()
+                .all(|reply| after(history, reply, |history| is_won(history)))
     };
-    king_moves(line).into_iter().filter(|&mv| after(line, mv, is_unstoppable)).collect()
+    king_moves(history).into_iter().filter(|&mv| after(history, mv, is_unstoppable)).collect()
 }
 
-fn slow_quick_proof<B: Bits>(line: &mut Line<B>) -> Option<Proof> {
-    match line.outcome() {
-        Some(outcome) => Some(Proof::of_finished_game(outcome, line.position().turn)),
-        None if !winning_moves(line).is_empty() => Some(Proof::Win(1)),
-        None => (!runs(line).is_empty()).then_some(Proof::Win(3)),
+fn slow_quick_proof<B: Bitboard>(history: &mut History<B>) -> Option<Proof> {
+    match history.outcome() {
+        Some(outcome) => Some(Proof::of_finished_game(outcome, history.position().turn)),
+        None if !winning_moves(history).is_empty() => Some(Proof::Win(1)),
+        None => (!runs(history).is_empty()).then_some(Proof::Win(3)),
     }
 }
 
-fn slow_assess<B: Bits>(line: &mut Line<B>) -> Result<Vec<Move>, Proof> {
-    if let Some(proof) = slow_quick_proof(line) {
+fn slow_prove_or_prune<B: Bitboard>(history: &mut History<B>) -> Result<Vec<Move>, Proof> {
+    if let Some(proof) = slow_quick_proof(history) {
         return Err(proof);
     }
-    line.push_pass();
-    let is_threatened = slow_quick_proof(line).is_some();
-    line.pop();
-    let moves = legal(line);
-    let result = |mv| (mv, is_threatened.then(|| after(line, mv, slow_quick_proof)).flatten());
+    history.push_pass();
+    let is_threatened = slow_quick_proof(history).is_some();
+    history.pop();
+    let moves = legal(history);
+    let result = |mv| (mv, is_threatened.then(|| after(history, mv, slow_quick_proof)).flatten());
     let results: Vec<_> = moves.into_iter().map(result).collect();
     let kept: Vec<Move> = results
         .iter()
@@ -78,7 +83,7 @@ fn slow_assess<B: Bits>(line: &mut Line<B>) -> Result<Vec<Move>, Proof> {
 
 /// Runs a check on every position of some seeded games, and counts the labels that it returns.
 macro_rules! tally {
-    ($seeds:expr, |$line:ident, $place:ident| $check:expr) => {{
+    ($seeds:expr, |$history:ident, $place:ident| $check:expr) => {{
         let mut counts = BTreeMap::new();
         for seed in $seeds {
             walk(seed, |game| {
@@ -91,7 +96,7 @@ macro_rules! tally {
                     )
                 };
                 if game.outcome().is_none() {
-                    let label = with_line!(&mut game.line().clone(), |$line| $check);
+                    let label = with_history!(&mut game.history().clone(), |$history| $check);
                     *counts.entry(label).or_insert(0) += 1;
                 }
             });
@@ -102,13 +107,13 @@ macro_rules! tally {
 
 #[test]
 fn every_win_in_one_is_found() {
-    let counts = tally!(0..20_000, |line, place| {
-        let (wins, found) = (winning_moves(line), win_in_one(line));
+    let counts = tally!(0..20_000, |history, place| {
+        let (wins, found) = (winning_moves(history), win_in_one(history));
         assert_eq!(found.is_some(), !wins.is_empty(), "{wins:?} in {}", place());
         assert!(found.is_none_or(|mv| wins.iter().any(|win| win.0 == mv)), "{}", place());
-        if line.position().turn == Side::Defenders {
+        if history.position().turn == Side::Defenders {
             let has_fort = wins.iter().any(|win| win.1 == Reason::Fort);
-            assert_eq!(win::fort_move(line).is_some(), has_fort, "{}", place());
+            assert_eq!(win::fort_move(history).is_some(), has_fort, "{}", place());
         }
         // Only a position with one kind of win shows that the test for that kind works.
         wins.first().map(|win| win.1).filter(|&reason| wins.iter().all(|win| win.1 == reason))
@@ -118,9 +123,9 @@ fn every_win_in_one_is_found() {
 
 #[test]
 fn every_unstoppable_run_is_found() {
-    let counts = tally!(0..12_000, |line, place| {
-        win_in_one(line).is_none().then(|| {
-            let (runs, found) = (runs(line), king_run(line));
+    let counts = tally!(0..12_000, |history, place| {
+        win_in_one(history).is_none().then(|| {
+            let (runs, found) = (runs(history), king_run(history));
             assert_eq!(found.is_some(), !runs.is_empty(), "{runs:?} in {}", place());
             assert!(found.is_none_or(|mv| runs.contains(&mv)), "{}", place());
             found.is_some()
@@ -131,12 +136,12 @@ fn every_unstoppable_run_is_found() {
 
 #[test]
 fn a_threat_leaves_exactly_the_moves_that_meet_it() {
-    let counts = tally!(0..500, |line, place| {
-        let (mut moves, before) = (MoveList::new(), (line.depth(), *line.position()));
-        let fast = assess(line, &mut moves).map_or(Ok(moves.to_vec()), Err);
-        assert_eq!(before, (line.depth(), *line.position()));
-        assert_eq!(fast, slow_assess(line), "{}", place());
-        fast.map(|kept| kept.len() < legal(line).len())
+    let counts = tally!(0..500, |history, place| {
+        let (mut moves, before) = (MoveList::new(), (history.depth(), *history.position()));
+        let fast = prove_or_prune(history, &mut moves).map_or(Ok(moves.to_vec()), Err);
+        assert_eq!(before, (history.depth(), *history.position()));
+        assert_eq!(fast, slow_prove_or_prune(history), "{}", place());
+        fast.map(|kept| kept.len() < legal(history).len())
     });
     for label in [Ok(true), Ok(false), Err(Proof::Loss(2)), Err(Proof::Loss(4)), Err(Proof::Win(3))]
     {
@@ -146,13 +151,13 @@ fn a_threat_leaves_exactly_the_moves_that_meet_it() {
 
 #[test]
 fn screening_marks_every_move_that_allows_a_quick_win() {
-    let counts = tally!(0..60, |line, place| {
-        let screened = screen(line, || true);
-        for &(mv, proof) in &screened {
-            let slow = after(line, mv, slow_quick_proof).map(Proof::before);
+    let counts = tally!(0..60, |history, place| {
+        let proofs = prove_moves(history, || true);
+        for &(mv, proof) in &proofs {
+            let slow = after(history, mv, slow_quick_proof).map(Proof::before);
             assert!(slow.is_none() || proof == slow, "{mv} in {}", place());
         }
-        screened.iter().any(|(_, proof)| matches!(proof, Some(Proof::Loss(_))))
+        proofs.iter().any(|(_, proof)| matches!(proof, Some(Proof::Loss(_))))
     });
     assert!(counts[&true] >= 20, "{counts:?}");
 }
@@ -161,7 +166,8 @@ fn screening_marks_every_move_that_allows_a_quick_win() {
 fn a_run_fails_if_the_reply_is_a_third_repetition() {
     let after_moves = |moves: &str| {
         let game = placed("e9 c2 j2 b10 j10 k6 f11 f1", "h5", "c5", Side::Defenders, moves);
-        with_line!(&mut game.line().clone(), |line| king_run(line).map(|mv| mv.to_string()))
+        with_history!(&mut game.history().clone(), |history| king_run(history)
+            .map(|mv| mv.to_string()))
     };
     assert_eq!(after_moves("").as_deref(), Some("c5-a5"));
     assert_eq!(after_moves("c5a5 e9e8 a5c5 e8e9").as_deref(), Some("c5-a5"));

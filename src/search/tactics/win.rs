@@ -4,17 +4,17 @@
 use smallvec::SmallVec;
 
 use super::after;
-use crate::rules::{Bits, Board, Line, Move, MoveList, Position, Reason, Side};
+use crate::rules::{Bitboard, Board, History, Move, MoveList, Position, Reason, Side};
 
 /// A move that ends the game in the mover's favour, if there is any.
-pub fn win_in_one<B: Bits>(line: &mut Line<B>) -> Option<Move> {
-    let (board, position) = (line.board(), line.position());
+pub fn win_in_one<B: Bitboard>(history: &mut History<B>) -> Option<Move> {
+    let (board, position) = (history.board(), history.position());
     let (king, mut targets) = (position.king, smothering_squares(board, position));
     let mut king_targets = B::EMPTY;
     match position.turn {
         Side::Attackers => {
             targets |= board.king_traps(position) | ring_squares(board, position);
-            targets |= line.banning_squares();
+            targets |= history.banning_squares();
         }
         Side::Defenders => {
             let reach = board.king_reach(position);
@@ -25,38 +25,42 @@ pub fn win_in_one<B: Bits>(line: &mut Line<B>) -> Option<Move> {
             targets |= fort_squares(board, position);
         }
     }
-    if line.near_repetition() {
-        let last = line.repeating_moves().into_iter().filter(|found| found.1 >= board.repeat_limit);
+    if history.near_repetition() {
+        let last =
+            history.repeating_moves().into_iter().filter(|found| found.1 >= board.repeat_limit);
         targets |= B::from_squares(last.map(|(mv, _)| mv.to()));
     }
-    find_move(line, king_targets, targets, wins)
+    find_move(history, king_targets, targets, wins)
 }
 
 /// A move by which the defenders, who must be to move, win with a fort.
-pub(super) fn fort_move<B: Bits>(line: &mut Line<B>) -> Option<Move> {
-    let (board, position) = (line.board(), line.position());
+pub(super) fn fort_move<B: Bitboard>(history: &mut History<B>) -> Option<Move> {
+    let (board, position) = (history.board(), history.position());
     let seats = fort_seats(board, position, board.king_reach(position));
     let targets = fort_squares(board, position);
-    let ending =
-        |line: &mut Line<B>, mv| after(line, mv, |line| line.outcome().map(|end| end.reason));
-    find_move(line, seats, targets, |line, mv| ending(line, mv) == Some(Reason::Fort))
+    let ending = |history: &mut History<B>, mv| {
+        after(history, mv, |history| history.outcome().map(|end| end.reason))
+    };
+    find_move(history, seats, targets, |history, mv| ending(history, mv) == Some(Reason::Fort))
 }
 
-pub(super) fn wins<B: Bits>(line: &mut Line<B>, mv: Move) -> bool {
-    let mover = line.position().turn;
-    after(line, mv, |line| line.outcome().is_some_and(|outcome| outcome.winner == Some(mover)))
+pub(super) fn wins<B: Bitboard>(history: &mut History<B>, mv: Move) -> bool {
+    let mover = history.position().turn;
+    after(history, mv, |history| {
+        history.outcome().is_some_and(|outcome| outcome.winner == Some(mover))
+    })
 }
 
 /// The first move to pass `test`, among the king's to `king_targets`, which must be within its
 /// reach, and any piece's to `targets`.
 #[inline(always)]
-fn find_move<B: Bits>(
-    line: &mut Line<B>,
+fn find_move<B: Bitboard>(
+    history: &mut History<B>,
     king_targets: B,
     targets: B,
-    test: impl Fn(&mut Line<B>, Move) -> bool,
+    test: impl Fn(&mut History<B>, Move) -> bool,
 ) -> Option<Move> {
-    let (board, position) = (line.board(), line.position());
+    let (board, position) = (history.board(), history.position());
     let mut moves = MoveList::new();
     if let Some(king) = position.king.squares().next() {
         moves.extend(king_targets.squares().filter_map(|to| Move::new(king, to)));
@@ -64,12 +68,12 @@ fn find_move<B: Bits>(
     if targets.meets(board.empty(position)) {
         board.moves_between(position, targets, &mut moves);
     }
-    moves.iter().copied().find(|&mv| !line.is_banned(mv) && test(line, mv))
+    moves.iter().copied().find(|&mv| !history.is_banned(mv) && test(history, mv))
 }
 
 /// Where a move could leave the opponent with none. It can block one square and capture.
 #[inline]
-fn smothering_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
+fn smothering_squares<B: Bitboard>(board: &Board<B>, position: &Position<B>) -> B {
     let (enemies, free) = (position.pieces(!position.turn), board.empty(position) & board.plain);
     // Nothing is captured unless an enemy is beside it already: a partner, or one in front of it.
     let exposed = (position.pieces(position.turn) | board.ever_hostile).beside();
@@ -89,7 +93,7 @@ fn smothering_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
 
 /// Where an attacker could close a ring. Every defender that cannot be captured must be cut off.
 #[inline]
-fn ring_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
+fn ring_squares<B: Bitboard>(board: &Board<B>, position: &Position<B>) -> B {
     let open = board.squares ^ position.attackers;
     // Two straight ways out for the king cannot both be blocked.
     if !board.encirclement
@@ -105,7 +109,7 @@ fn ring_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
 
 /// Where the king could sit down in a fort. The seat's neighbours can be no attackers that stay.
 #[inline]
-fn fort_seats<B: Bits>(board: &Board<B>, position: &Position<B>, king_reach: B) -> B {
+fn fort_seats<B: Bitboard>(board: &Board<B>, position: &Position<B>, king_reach: B) -> B {
     let seats = king_reach & board.edges;
     if !board.forts || seats.is_empty() {
         return B::EMPTY;
@@ -122,7 +126,7 @@ fn fort_seats<B: Bits>(board: &Board<B>, position: &Position<B>, king_reach: B) 
 /// Where a defender could close a fort. The king must be cut off from every attacker that cannot
 /// be captured.
 #[inline]
-fn fort_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
+fn fort_squares<B: Bitboard>(board: &Board<B>, position: &Position<B>) -> B {
     if !board.forts || !position.king.meets(board.edges) {
         return B::EMPTY;
     }
@@ -133,7 +137,7 @@ fn fort_squares<B: Bits>(board: &Board<B>, position: &Position<B>) -> B {
 
 /// The squares among `choices` that, if closed, leave no way from `source` to `target` through
 /// `open` squares. Such a square lies on every path, so each path found rules out all off it.
-fn cuts<B: Bits>(source: B, open: B, target: B, mut choices: B) -> B {
+fn cuts<B: Bitboard>(source: B, open: B, target: B, mut choices: B) -> B {
     let Some(first) = path(source, open, target) else { return choices };
     let mut found = B::EMPTY;
     choices &= first;
@@ -149,7 +153,7 @@ fn cuts<B: Bits>(source: B, open: B, target: B, mut choices: B) -> B {
 }
 
 /// The squares of one shortest path, both ends included.
-fn path<B: Bits>(source: B, open: B, target: B) -> Option<B> {
+fn path<B: Bitboard>(source: B, open: B, target: B) -> Option<B> {
     let (mut layers, mut reached) = (SmallVec::<[B; 24]>::new(), source);
     while !reached.meets(target) {
         let grown = reached | reached.beside() & open;

@@ -22,13 +22,12 @@ pub struct Expansion {
 }
 
 impl Expansion {
-    pub fn prepare(&mut self, params: &Params, query: &Query) -> &Expansion {
+    pub fn prepare(&mut self, params: &Params, query: &Query) {
         let priors = query.answer.priors(params.policy_temperature);
         self.packed.clear();
         self.packed.extend(query.moves.iter().zip(&priors).map(|(&mv, &prior)| pack(mv, prior)));
         self.likeliest = self.packed.iter().copied().fold(0, i32::max);
         (self.value, self.moves_left) = (query.answer.value, query.answer.moves_left);
-        self
     }
 }
 

@@ -38,13 +38,13 @@ impl Tree {
     }
 
     /// Gives every legal move an edge, even those that tactics had dropped, and records what
-    /// `tactics::screen` proved. After this there is always a move to play.
-    pub fn open_root(&mut self, screened: &[(Move, Option<Proof>)]) {
+    /// `tactics::prove_moves` proved. After this there is always a move to play.
+    pub fn open_root(&mut self, proofs: &[(Move, Option<Proof>)]) {
         while self.arena.node(self.root).next != 0 {
             self.try_next(self.root);
         }
         let known = self.root_edge_ids();
-        for &(mv, proof) in screened {
+        for &(mv, proof) in proofs {
             let id = known.get(&mv).copied();
             let id = id.unwrap_or_else(|| self.arena.add_edge(self.root, Edge::new(mv, 0.0)));
             // Two proofs of one move agree on the result, and the shorter is the truer.

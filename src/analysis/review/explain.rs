@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::rules::{Bits, Game, Line, Move, Outcome, Reason, Repetition, Side, Square, with_line};
+use crate::rules::{
+    Bitboard, Game, History, Move, Outcome, Reason, Repetition, Side, Square, with_history,
+};
 use crate::search::tactics;
 
 #[derive(Debug, Serialize)]
@@ -23,7 +25,7 @@ pub struct Threat {
     pub text: String,
 }
 
-fn names<B: Bits>(squares: B) -> Vec<String> {
+fn names<B: Bitboard>(squares: B) -> Vec<String> {
     squares.squares().map(|square| square.to_string()).collect()
 }
 
@@ -38,16 +40,16 @@ fn listed(items: &[String]) -> String {
 /// `None` while the game goes on.
 pub fn ending(game: &Game) -> Option<Ending> {
     let outcome = game.outcome()?;
-    Some(with_line!(&mut game.line().clone(), |line| explain(line, outcome)))
+    Some(with_history!(&mut game.history().clone(), |history| explain(history, outcome)))
 }
 
-fn explain<B: Bits>(line: &mut Line<B>, Outcome { winner, reason }: Outcome) -> Ending {
-    let (board, position) = (*line.board(), *line.position());
+fn explain<B: Bitboard>(history: &mut History<B>, Outcome { winner, reason }: Outcome) -> Ending {
+    let (board, position) = (*history.board(), *history.position());
     let king = listed(&names(position.king));
     let (why, pieces, area) = match reason {
         Reason::KingCaptured => {
-            line.pop();
-            let king = line.position().king;
+            history.pop();
+            let king = history.position().king;
             let why = format!("the king is captured on {}", listed(&names(king)));
             (why, king.beside() & position.attackers, king)
         }
@@ -74,7 +76,7 @@ fn explain<B: Bits>(line: &mut Line<B>, Outcome { winner, reason }: Outcome) -> 
             )
         }
         Reason::Repetition => {
-            let (why, trodden) = repetition(line);
+            let (why, trodden) = repetition(history);
             (why, B::EMPTY, trodden)
         }
         Reason::NoMoves => {
@@ -82,10 +84,10 @@ fn explain<B: Bits>(line: &mut Line<B>, Outcome { winner, reason }: Outcome) -> 
             (format!("the {} have no legal move", position.turn), stuck.beside() & others, stuck)
         }
         Reason::NoAttackers => {
-            ("the last attacker is taken".into(), B::EMPTY, line.last_captures())
+            ("the last attacker is taken".into(), B::EMPTY, history.last_captures())
         }
         Reason::MoveLimit => {
-            (format!("the limit of {} plies is reached", line.plies()), B::EMPTY, B::EMPTY)
+            (format!("the limit of {} plies is reached", history.plies()), B::EMPTY, B::EMPTY)
         }
     };
     let verdict = winner.map_or("A draw".into(), |side| format!("The {side} win"));
@@ -99,19 +101,19 @@ fn explain<B: Bits>(line: &mut Line<B>, Outcome { winner, reason }: Outcome) -> 
 }
 
 /// The words, and the squares that pieces went back and forth on.
-fn repetition<B: Bits>(line: &mut Line<B>) -> (String, B) {
-    let (position, times) = (*line.position(), usize::from(line.occurrences()));
-    let (mut plies, mut trodden) = (vec![line.depth().to_string()], Vec::<Square>::new());
+fn repetition<B: Bitboard>(history: &mut History<B>) -> (String, B) {
+    let (position, times) = (*history.position(), usize::from(history.occurrences()));
+    let (mut plies, mut trodden) = (vec![history.depth().to_string()], Vec::<Square>::new());
     while plies.len() < times
-        && let Some(mv) = line.recent_move(0)
+        && let Some(mv) = history.recent_move(0)
     {
         trodden.extend([mv.from(), mv.to()]);
-        line.pop();
-        if *line.position() == position {
-            plies.insert(0, line.depth().to_string());
+        history.pop();
+        if *history.position() == position {
+            plies.insert(0, history.depth().to_string());
         }
     }
-    let maker = match line.board().repetition {
+    let maker = match history.board().repetition {
         Repetition::ThirdLosesForMaker | Repetition::ThirdWinsForMaker => {
             format!(", the last time by the {}' move", !position.turn)
         }
@@ -124,11 +126,11 @@ fn repetition<B: Bits>(line: &mut Line<B>) -> (String, B) {
 /// The quick win that the side that has just moved would have if it could move again.
 pub fn threat(game: &Game) -> Option<Threat> {
     game.check_ongoing().ok()?;
-    let (mv, reason): (Move, _) = with_line!(&mut game.line().clone(), |line| {
-        line.push_pass();
-        let (mv, _) = tactics::quick_win(line)?;
-        line.push(mv);
-        (mv, line.outcome().map(|outcome| outcome.reason))
+    let (mv, reason): (Move, _) = with_history!(&mut game.history().clone(), |history| {
+        history.push_pass();
+        let (mv, _) = tactics::quick_win(history)?;
+        history.push(mv);
+        (mv, history.outcome().map(|outcome| outcome.reason))
     });
     let aim = match reason {
         Some(Reason::KingCaptured) => "to capture the king",

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::endings::Arrival;
 use super::{
-    Bits, Board, Move, MoveList, Outcome, Position, Reason, Referee, Repetition, Rules, Setup, Side,
+    Bitboard, Board, Dialect, Move, MoveList, Outcome, Position, Reason, Repetition, Rules, Setup,
+    Side,
 };
 
 /// Where repetition is ignored, the count stops soon after this.
@@ -39,26 +40,27 @@ fn alternate<B>(frames: &[Frame<B>], live: u32) -> impl Iterator<Item = &Frame<B
 }
 
 #[derive(Clone, Debug)]
-pub struct Line<B> {
+pub struct History<B> {
     board: Board<B>,
     /// Never empty.
     frames: Vec<Frame<B>>,
     plies_before: usize,
 }
 
-impl<B: Bits> Line<B> {
+impl<B: Bitboard> History<B> {
     /// The caller has checked that the set-up suits the rules.
-    pub(super) fn new(rules: &Rules, setup: &Setup) -> Line<B> {
+    pub(super) fn new(rules: &Rules, setup: &Setup) -> History<B> {
         let (board, position) = (Board::new(rules), Position::new(setup));
         let captured = setup.quiet_plies == 0;
         let last = setup.last.map(|square| Arrival { square: B::of(square), captured });
         let mut first = Frame::without_history(position, board.outcome(&position, last, 0));
-        if matches!(rules.referee, Referee::HnefataflOrg | Referee::Opentafl) {
+        if matches!(rules.dialect, Dialect::HnefataflOrg | Dialect::Opentafl) {
             (first.live, first.occurrences) = (1, 1);
         }
-        let mut line = Line { board, frames: vec![first], plies_before: setup.plies as usize };
-        line.apply_limits();
-        line
+        let mut history =
+            History { board, frames: vec![first], plies_before: setup.plies as usize };
+        history.apply_limits();
+        history
     }
 
     #[inline(always)]
@@ -241,7 +243,7 @@ impl<B: Bits> Line<B> {
         self.rewind(self.depth() - 1);
     }
 
-    /// Takes back moves until [`Line::depth`] is `depth`.
+    /// Takes back moves until [`History::depth`] is `depth`.
     #[inline(always)]
     pub fn rewind(&mut self, depth: usize) {
         self.frames.truncate(depth + 1);

@@ -9,7 +9,7 @@ use super::{End, GameRecord, Ply, PlyKind};
 use crate::notation::game_file::{self, Reading};
 use crate::notation::opentafl::label;
 use crate::notation::{parse_move, text};
-use crate::rules::{Game, Rules, Side};
+use crate::rules::{Game, GameResult, Rules, Side};
 
 #[derive(Debug, Default)]
 pub struct Imported {
@@ -35,9 +35,9 @@ fn single(path: &Path, lower_case: &str, rules: &Arc<Rules>) -> Result<GameRecor
     let game = transplant(&game, rules)?;
     let tag = lower_case.split_once("[result:").and_then(|(_, rest)| rest.split_once(']'));
     let end = match tag.map(|(value, _)| value.trim()) {
-        Some("1") => End::Recorded(Some(Side::Attackers)),
-        Some("-1") => End::Recorded(Some(Side::Defenders)),
-        Some("0") => End::Recorded(None),
+        Some("1") => End::Recorded(GameResult::Win(Side::Attackers)),
+        Some("-1") => End::Recorded(GameResult::Win(Side::Defenders)),
+        Some("0") => End::Recorded(GameResult::Draw),
         Some(_) => End::Unknown,
         None => {
             let last = lower_case.lines().rfind(|line| !line.trim().is_empty());
@@ -109,9 +109,9 @@ fn is_move(word: &str) -> bool {
 /// The result that some words name. A loss on time says little about the position, so it is none.
 fn recorded_end(words: &[&str]) -> Result<End> {
     let mut named = words.iter().filter_map(|&word| match word {
-        "black" | "attackers" => Some(End::Recorded(Some(Side::Attackers))),
-        "white" | "defenders" => Some(End::Recorded(Some(Side::Defenders))),
-        "draw" => Some(End::Recorded(None)),
+        "black" | "attackers" => Some(End::Recorded(GameResult::Win(Side::Attackers))),
+        "white" | "defenders" => Some(End::Recorded(GameResult::Win(Side::Defenders))),
+        "draw" => Some(End::Recorded(GameResult::Draw)),
         _ => None,
     });
     let end = named.next().unwrap_or(End::Unknown);

@@ -9,7 +9,7 @@ use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, N
 
 use super::{Direction, Square};
 
-pub trait Bits:
+pub trait Bitboard:
     Copy
     + Eq
     + Debug
@@ -117,7 +117,7 @@ pub trait Bits:
         reached
     }
 
-    /// [`Bits::slide`] in all four directions.
+    /// [`Bitboard::slide`] in all four directions.
     #[inline]
     fn slides(self, open: Self) -> Self {
         self.slide(Direction::South, open)
@@ -141,7 +141,7 @@ pub trait Bits:
         }
     }
 
-    /// Whether [`Bits::flood`] would meet `target`. Stops as soon as it does.
+    /// Whether [`Bitboard::flood`] would meet `target`. Stops as soon as it does.
     #[inline]
     fn floods_to(mut self, open: Self, target: Self) -> bool {
         while !self.meets(target) {
@@ -157,7 +157,7 @@ pub trait Bits:
 
 /// Moves every square `steps` along, letting it wrap from one row to the next.
 #[inline(always)]
-fn shift<B: Bits>(set: B, direction: Direction, steps: usize) -> B {
+fn shift<B: Bitboard>(set: B, direction: Direction, steps: usize) -> B {
     match direction {
         Direction::South => set >> (steps * B::STRIDE),
         Direction::North => set << (steps * B::STRIDE),
@@ -168,7 +168,7 @@ fn shift<B: Bits>(set: B, direction: Direction, steps: usize) -> B {
 
 /// The squares that a step can end on without having wrapped.
 #[inline(always)]
-fn enterable<B: Bits>(direction: Direction) -> B {
+fn enterable<B: Bitboard>(direction: Direction) -> B {
     match direction {
         Direction::South | Direction::North => !B::EMPTY,
         Direction::West => !(B::FIRST_FILE << (B::STRIDE - 1)),
@@ -190,7 +190,7 @@ static NARROW_SQUARES: [(Narrow, Narrow); 128] = {
     table
 };
 
-impl Bits for Narrow {
+impl Bitboard for Narrow {
     const STRIDE: usize = 11;
     const EMPTY: Self = 0;
     const FIRST_FILE: Self = ((1 << 121) - 1) / ((1 << 11) - 1);
@@ -251,7 +251,7 @@ static WIDE_SQUARES: [Wide; 64 * WORDS] = {
     table
 };
 
-impl Bits for Wide {
+impl Bitboard for Wide {
     const STRIDE: usize = 19;
     const EMPTY: Self = Wide([0; WORDS]);
     const FIRST_FILE: Self = {

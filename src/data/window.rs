@@ -8,7 +8,7 @@ use rand::{Rng, RngExt};
 use serde::Serialize;
 
 use super::{End, GameRecord, PlyKind};
-use crate::rules::{Outcome, Rules, Side};
+use crate::rules::{GameResult, Outcome, Rules, Side};
 
 /// How much of the next ply's averaged value each ply keeps: a horizon of about ten plies.
 const VALUE_DECAY: f32 = 0.9;
@@ -38,11 +38,11 @@ impl Entry {
         Ok(Entry { record, outcome, search_values })
     }
 
-    /// The winner, `Some(None)` for a draw, or `None` if the result is not known.
-    pub fn result(&self) -> Option<Option<Side>> {
+    /// `None` if it is not known.
+    pub fn result(&self) -> Option<GameResult> {
         match self.record.end {
-            End::Finished => self.outcome.map(|outcome| outcome.winner),
-            End::Cut => Some(None),
+            End::Finished => self.outcome.map(|outcome| outcome.result()),
+            End::Cut => Some(GameResult::Draw),
             End::Recorded(winner) => Some(winner),
             End::Unknown => None,
         }
@@ -53,8 +53,8 @@ impl Entry {
         match (self.outcome, self.record.end) {
             (Some(outcome), _) => outcome.to_string(),
             (None, End::Cut) => "draw cut".into(),
-            (None, End::Recorded(Some(winner))) => format!("{winner} recorded"),
-            (None, End::Recorded(None)) => "draw recorded".into(),
+            (None, End::Recorded(GameResult::Win(winner))) => format!("{winner} recorded"),
+            (None, End::Recorded(GameResult::Draw)) => "draw recorded".into(),
             (None, _) => "unknown unfinished".into(),
         }
     }

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Trial;
-use crate::rules::{Game, Side};
+use crate::rules::{Game, GameResult, Side};
 
 /// Rises when a key is removed or changes its meaning, not when one is added.
 const VERSION: u32 = 1;
@@ -54,8 +54,8 @@ pub struct Report {
 impl Report {
     /// There must be a game.
     pub(super) fn new(trial: &Trial, network: &str, games: &[Game]) -> Report {
-        let share = |result: Option<Option<Side>>| {
-            let results = games.iter().map(|game| game.outcome().map(|end| end.winner));
+        let share = |result: Option<GameResult>| {
+            let results = games.iter().map(|game| game.outcome().map(|end| end.result()));
             Share::new(results.filter(|&other| other == result).count(), games.len())
         };
         let mut endings = BTreeMap::new();
@@ -73,9 +73,9 @@ impl Report {
             seed: trial.engine.seed,
             games: games.len(),
             duplicates: games.len() - games.iter().map(Game::moves).collect::<HashSet<_>>().len(),
-            attackers: share(Some(Some(Side::Attackers))),
-            defenders: share(Some(Some(Side::Defenders))),
-            drawn: share(Some(None)),
+            attackers: share(Some(GameResult::Win(Side::Attackers))),
+            defenders: share(Some(GameResult::Win(Side::Defenders))),
+            drawn: share(Some(GameResult::Draw)),
             unfinished: share(None),
             endings,
             mean_plies: lengths.iter().sum::<usize>() as f64 / games.len() as f64,

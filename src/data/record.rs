@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use prost::Message;
 
 use crate::notation::{fen, parse_rules, text};
-use crate::rules::{Game, Move, Rules, Setup, Side};
+use crate::rules::{Game, GameResult, Move, Rules, Setup, Side};
 
 /// The ending of a file's name, without the dot.
 pub const EXTENSION: &str = "games";
@@ -46,7 +46,7 @@ pub enum End {
     /// Stopped at the ply cap: a draw for the value head, and no target for moves left.
     Cut,
     /// Decided off the board, as by resignation: the winner, or `None` for a draw.
-    Recorded(Option<Side>),
+    Recorded(GameResult),
     /// Only the moves can be learned from.
     Unknown,
 }
@@ -183,9 +183,9 @@ mod wire {
         End::Unknown,
         End::Finished,
         End::Cut,
-        End::Recorded(Some(Side::Attackers)),
-        End::Recorded(Some(Side::Defenders)),
-        End::Recorded(None),
+        End::Recorded(GameResult::Win(Side::Attackers)),
+        End::Recorded(GameResult::Win(Side::Defenders)),
+        End::Recorded(GameResult::Draw),
     ];
 
     #[derive(Message)]

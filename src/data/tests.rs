@@ -12,7 +12,7 @@ use super::window::{Entry, Summary, Window};
 use super::*;
 use crate::net::planes::{PlaneSet, policy_index};
 use crate::notation::{fen, parse_move};
-use crate::rules::{Move, Rules, Side, Symmetry};
+use crate::rules::{GameResult, Move, Rules, Side, Symmetry};
 
 const PLANES: &str = "base,last2,rep_dst,king12,ply,cap,mob,rays,goal12,land";
 
@@ -50,7 +50,8 @@ fn unfinished(end: End) -> GameRecord {
 
 /// What `version-1.games` holds.
 fn sample_file() -> GameFile {
-    let ends = [Some(Side::Attackers), Some(Side::Defenders), None].map(End::Recorded);
+    let ends = [Some(Side::Attackers), Some(Side::Defenders), None];
+    let ends = ends.map(GameResult::from_winner).map(End::Recorded);
     let ends = ends.into_iter().chain([End::Cut, End::Unknown]);
     GameFile {
         rules: "copenhagen11x11".into(),
@@ -137,7 +138,7 @@ fn targets_are_seen_from_the_mover() {
 
 #[test]
 fn games_that_did_not_finish_lack_the_targets_that_need_an_end() {
-    let recorded = End::Recorded(Some(Side::Defenders));
+    let recorded = End::Recorded(GameResult::Win(Side::Defenders));
     for (end, result, ending) in [(End::Cut, 1, 7), (recorded, 2, -1), (End::Unknown, -1, -1)] {
         let sample = sample(unfinished(end), &copenhagen(), 0, 0);
         assert_eq!((sample.result, sample.ending), (result, ending));
@@ -237,8 +238,8 @@ fn a_table_gives_a_game_for_each_good_row_and_names_the_others() {
     );
     let import::Imported { games, skipped } = imported("games.CSV", &table).unwrap();
     let ends: Vec<End> = games.iter().map(|game| game.end).collect();
-    let defenders = End::Recorded(Some(Side::Defenders));
-    assert_eq!(ends, [defenders, End::Unknown, End::Recorded(None), End::Finished]);
+    let defenders = End::Recorded(GameResult::Win(Side::Defenders));
+    assert_eq!(ends, [defenders, End::Unknown, End::Recorded(GameResult::Draw), End::Finished]);
     assert_eq!(games[0].plies[1], Ply::unsearched(mv("e5-e2"), PlyKind::Imitated));
     assert!(skipped.len() == 1 && skipped[0].starts_with("row 6: ply 2: illegal"), "{skipped:?}");
     let error = format!("{:#}", imported("games.csv", "a1-a2\n").unwrap_err());
@@ -248,9 +249,9 @@ fn a_table_gives_a_game_for_each_good_row_and_names_the_others() {
 #[test]
 fn a_single_game_keeps_its_recorded_result() {
     for (text, end) in [
-        ("[result:1]\n1. d1-d3 e5-e2", End::Recorded(Some(Side::Attackers))),
+        ("[result:1]\n1. d1-d3 e5-e2", End::Recorded(GameResult::Win(Side::Attackers))),
         ("[result:?]\n1. d1-d3 e5-e2 [white is better]", End::Unknown),
-        ("d1-d3\ne5-e2\nwhite\n", End::Recorded(Some(Side::Defenders))),
+        ("d1-d3\ne5-e2\nwhite\n", End::Recorded(GameResult::Win(Side::Defenders))),
         ("d1-d3\ne5-e2\nwhite resigns\n", End::Unknown),
     ] {
         assert_eq!(imported("game.otg", text).unwrap().games[0].end, end, "{text}");

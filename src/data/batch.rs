@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use super::window::Entry;
 use super::{End, Ply, PlyKind};
 use crate::net::planes::{PLY_SCALE, PlaneSet, Planes, policy_index, words_per_plane};
-use crate::rules::{Bits, Game, Line, MoveList, Reason, Rules, Symmetry, with_line};
+use crate::rules::{
+    Bitboard, Game, GameResult, History, MoveList, Reason, Rules, Symmetry, with_history,
+};
 
 /// How many plies ahead the `future` target looks.
 const FUTURE_PLIES: usize = 12;
@@ -49,50 +51,51 @@ impl Sampler {
     /// The position before ply `index` of a game.
     pub fn sample(&self, entry: &Entry, index: usize, symmetry: Symmetry) -> Result<Sample> {
         let start = &entry.record.start;
-        let mut line = match start == self.fresh.start() {
-            true => self.fresh.line().clone(),
-            false => Game::from_setup(self.fresh.rules().clone(), start.clone())?.line().clone(),
+        let mut history = match start == self.fresh.start() {
+            true => self.fresh.history().clone(),
+            false => Game::from_setup(self.fresh.rules().clone(), start.clone())?.history().clone(),
         };
-        Ok(with_line!(&mut line, |line| self.replay(line, entry, index, symmetry)))
+        Ok(with_history!(&mut history, |history| self.replay(history, entry, index, symmetry)))
     }
 
     /// An entry's moves have been checked, so they are simply made.
-    fn replay<B: Bits>(
+    fn replay<B: Bitboard>(
         &self,
-        line: &mut Line<B>,
+        history: &mut History<B>,
         entry: &Entry,
         index: usize,
         symmetry: Symmetry,
     ) -> Sample {
         let plies = &entry.record.plies;
-        let advance = |line: &mut Line<B>, to: usize| {
-            plies[line.depth()..to.min(plies.len())].iter().for_each(|ply| line.push(ply.mv));
+        let advance = |history: &mut History<B>, to: usize| {
+            plies[history.depth()..to.min(plies.len())].iter().for_each(|ply| history.push(ply.mv));
         };
-        let encode = |set: &PlaneSet, line: &Line<B>| {
+        let encode = |set: &PlaneSet, history: &History<B>| {
             let mut planes = Planes::default();
-            set.encode(line, &mut planes);
-            set.turn(&planes, line.board().size, symmetry)
+            set.encode(history, &mut planes);
+            set.turn(&planes, history.board().size, symmetry)
         };
-        advance(line, index);
-        let (mover, planes) = (line.position().turn, encode(&self.inputs, line));
-        let own = policy(line, Some(&plies[index]).filter(|p| p.kind != PlyKind::Quick), symmetry);
-        advance(line, index + 1);
+        advance(history, index);
+        let (mover, planes) = (history.position().turn, encode(&self.inputs, history));
+        let own =
+            policy(history, Some(&plies[index]).filter(|p| p.kind != PlyKind::Quick), symmetry);
+        advance(history, index + 1);
         let reply = plies.get(index + 1).filter(|ply| ply.kind != PlyKind::Opening);
-        let reply = policy(line, reply, symmetry);
-        advance(line, index + FUTURE_PLIES);
+        let reply = policy(history, reply, symmetry);
+        advance(history, index + FUTURE_PLIES);
         Sample {
             planes,
             policies: [own, reply],
             result: match entry.result() {
-                Some(Some(winner)) if winner == mover => 0,
-                Some(None) => 1,
-                Some(Some(_)) => 2,
+                Some(GameResult::Win(winner)) if winner == mover => 0,
+                Some(GameResult::Draw) => 1,
+                Some(GameResult::Win(_)) => 2,
                 None => -1,
             },
             ending: ending_class(entry),
             plies_left: entry.outcome.map_or(f32::NAN, |_| (plies.len() - index) as f32),
             search_value: entry.search_values[index],
-            future: encode(&self.pieces, line),
+            future: encode(&self.pieces, history),
         }
     }
 
@@ -137,9 +140,13 @@ impl Sampler {
 }
 
 /// The legal moves with the ply's search policy, or failing that with all on the move it played.
-fn policy<B: Bits>(line: &Line<B>, target: Option<&Ply>, symmetry: Symmetry) -> Vec<(i16, f32)> {
-    let (size, mut moves) = (line.board().size, MoveList::new());
-    line.legal_moves(&mut moves);
+fn policy<B: Bitboard>(
+    history: &History<B>,
+    target: Option<&Ply>,
+    symmetry: Symmetry,
+) -> Vec<(i16, f32)> {
+    let (size, mut moves) = (history.board().size, MoveList::new());
+    history.legal_moves(&mut moves);
     let place = |mv| policy_index(symmetry.mv(mv, size), size) as i16;
     let mut list: Vec<(i16, f32)> = moves.iter().map(|&mv| (place(mv), 0.0)).collect();
     let shares = match target {
