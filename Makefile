@@ -12,7 +12,7 @@ install_environment = test -e "$1/complete" || { \
 	echo "Installing $2 in $1" && $(PYTHON) -m venv "$1" && \
 	"$1/bin/pip" install --quiet --no-compile -r $2 && touch "$1/complete"; }
 
-.PHONY: run build runtime test lint engine-test neon-test fairness dist
+.PHONY: run build runtime test lint engine-test webgpu-test neon-test fairness dist
 
 run: build
 	@$(HNEFI) $(ARGS)
@@ -23,7 +23,7 @@ build:
 runtime: build
 	@$(HNEFI) setup
 
-test: lint engine-test page-test trainer-test
+test: lint engine-test webgpu-test page-test trainer-test
 
 lint:
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
@@ -32,6 +32,15 @@ lint:
 
 engine-test: runtime
 	cargo test --locked
+
+# The plugin gets a data folder of its own, so that testing changes nothing for play.
+webgpu-test: export HNEFI_HOME := $(ENVIRONMENTS)/webgpu
+webgpu-test: build
+	@$(HNEFI) setup --webgpu
+	@ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 || [ "$$(uname)" != Linux ] || { \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends mesa-vulkan-drivers libvulkan1; }
+	cargo test --locked --test engine webgpu:: -- --ignored
 
 # The kernels' tests on an emulated Arm processor.
 neon-test:

@@ -18,7 +18,7 @@ use rand::seq::SliceRandom;
 fn is_quiet(game: &Game, mv: Move) -> bool {
     let mut game = game.clone();
     game.play(mv).expect("the engine's moves are legal");
-    let AnyHistory::Narrow(mut line) = game.line().clone() else { unreachable!() };
+    let AnyHistory::Narrow(mut line) = game.history().clone() else { unreachable!() };
     let is_open = |(_, proof): &(Move, Option<_>)| proof.is_none();
     game.last_captures().is_empty()
         && game.outcome().is_none()

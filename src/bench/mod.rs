@@ -8,6 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
 
 pub use positions::{own_positions, read_positions};
 
@@ -84,6 +87,38 @@ pub fn bytes_per_simulation(game: &Game) -> Result<f64> {
     let limits = Limits { nodes: Some(20_000), ..Limits::default() };
     let stats = search(&mut stand_in_searcher(game.rules().size(), 1), game, limits)?;
     Ok(stats.tree_bytes as f64 / stats.nodes.max(1) as f64)
+}
+
+/// The stand-in's speed in a tree that is many times full, over its speed in one with room.
+pub fn full_tree_ratio(game: &Game) -> Result<f64> {
+    let (size, limits) =
+        (game.rules().size(), Limits { nodes: Some(300_000), ..Limits::default() });
+    let rate = |bytes| -> Result<f64> {
+        let network = Network::stand_in(size, StandIn::evaluators(size, STAND_IN_BATCH, 1));
+        let stats = search(&mut Searcher::new(network, bytes), game, limits)?;
+        Ok(stats.nodes as f64 / stats.elapsed.as_secs_f64())
+    };
+    Ok(rate(16 << 20)? / rate(MEMORY_BYTES)?)
+}
+
+/// Perft's speed after 200 plies with no capture, over its speed in that position with no history.
+pub fn quiet_perft_ratio(start: &Game) -> f64 {
+    let (mut game, mut rng) = (start.clone(), Xoshiro256PlusPlus::seed_from_u64(1));
+    while game.moves().len() < 200 {
+        let mv = *game.legal_moves().choose(&mut rng).expect("the game goes on");
+        if game.play(mv).is_ok() && (game.outcome().is_some() || !game.last_captures().is_empty()) {
+            game.undo();
+        }
+    }
+    let fresh = Game::from_setup(game.rules().clone(), game.setup()).expect("it stood on a board");
+    let mut tallies = [(game, Tally::default()), (fresh, Tally::default())];
+    for _ in 0..8 {
+        for (game, tally) in &mut tallies {
+            let start = Instant::now();
+            tally.add(game.perft(3) as f64, start.elapsed());
+        }
+    }
+    tallies[0].1.rate() / tallies[1].1.rate()
 }
 
 /// The evaluations that fixed searches with the stand-in need. It changes when play does.

@@ -90,6 +90,8 @@ pub fn run(args: Args) -> Result<()> {
         figures.push(figure("standin", "stand-in network, simulations/s", one, 0));
         figures.push(figure("standin_ratio", "  two threads as a multiple of one", two / one, 3));
         figures.push(figure("bytes", "tree, bytes a simulation", bytes, 0));
+        let ratio = bench::full_tree_ratio(&games[0])?;
+        figures.push(figure("full_ratio", "  share of its speed once it is full", ratio, 3));
     }
     if wants(Part::Device) {
         let play = bench::device::in_play(&games, time)?;
@@ -114,6 +116,8 @@ pub fn run(args: Args) -> Result<()> {
             tally.add(game.perft(4) as f64, start.elapsed());
         }
         figures.push(figure("perft", "perft 4, leaves/s", tally.rate(), 0));
+        let ratio = bench::quiet_perft_ratio(&games[0].restarted());
+        figures.push(figure("perft_quiet_ratio", "  share left after 200 quiet plies", ratio, 3));
     }
     if wants(Part::Signature) {
         figures.push(figure("signature", "signature", bench::signature()? as f64, 0));

@@ -137,7 +137,9 @@ pub fn run(args: Args) -> Result<()> {
 
     let (mut is_right, mut backends) = (true, json!({}));
     let threads = args.threads.count();
-    for backend in [Backend::Cuda, Backend::Tensorrt, Backend::Cpu, Backend::Builtin] {
+    for backend in
+        [Backend::Cuda, Backend::Tensorrt, Backend::Webgpu, Backend::Cpu, Backend::Builtin]
+    {
         let options = NetworkOptions { backend, ..options.clone() };
         let figures = &mut backends[backend.to_string()];
         let line;

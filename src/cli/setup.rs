@@ -12,13 +12,20 @@ pub struct Args {
     /// Install the build for NVIDIA GPUs, with CUDA and cuDNN
     #[arg(long)]
     cuda: bool,
+    /// Install the plugin for any GPU with Vulkan, Direct3D 12 or Metal
+    #[arg(long, conflicts_with = "cuda")]
+    webgpu: bool,
     /// Take the wheels from this folder instead of downloading them with pip
     #[arg(long, value_name = "FOLDER")]
     from: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let flavour = if args.cuda { Flavour::Cuda } else { Flavour::Cpu };
+    let flavour = match (args.cuda, args.webgpu) {
+        (true, _) => Flavour::Cuda,
+        (_, true) => Flavour::WebGpu,
+        _ => Flavour::Cpu,
+    };
     let folder = install(flavour, args.from.as_deref())?;
     log::info!("ONNX Runtime is installed in {}", folder.display());
     let library = Library::get()?;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::backends::native::{InstructionSet, Native, Weights};
 use super::backends::onnxruntime::{Library, cpu, gpu};
 use super::backends::{heuristic, rten};
-use super::device::Timing;
+use super::device::{Device, Timing};
 use super::planes::PlaneSet;
 use super::{Embedded, Evaluator, Model, Precision, StandIn, check};
 use crate::notation::opentafl::label;
@@ -22,13 +22,15 @@ const NO_NETWORK: &str = "none";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {
-    /// The fastest of cuda, builtin and cpu that works
+    /// The fastest of cuda, webgpu, builtin and cpu that works
     #[default]
     Auto,
     /// An NVIDIA GPU, through ONNX Runtime
     Cuda,
     /// An NVIDIA GPU, through ONNX Runtime and TensorRT
     Tensorrt,
+    /// Any GPU with Vulkan, Direct3D 12 or Metal, through ONNX Runtime
+    Webgpu,
     /// The CPU, through ONNX Runtime
     Cpu,
     /// The CPU, with no library: our own kernels, or slowly for a graph that they do not know
@@ -117,11 +119,12 @@ impl Source {
     fn load_on(&self, backend: Backend, options: &NetworkOptions) -> Result<Network> {
         let precision = match backend {
             Backend::Cuda | Backend::Tensorrt => Precision::Float16,
+            Backend::Webgpu => Precision::Float32,
             Backend::Auto | Backend::Builtin if !self.has_kernels() => Precision::Float32,
             _ => Precision::Int8,
         };
         let mut network = Network::load_on(backend, self.model(precision), options)?;
-        if precision == Precision::Float16 {
+        if !network.timings.is_empty() {
             let (source, options) = (self.clone(), NetworkOptions::default());
             let spare = move || Ok(source.load_on_cpu(&options)?.evaluators.remove(0));
             network.spare = Some(Arc::new(spare));
@@ -138,6 +141,7 @@ impl Source {
     fn load_fastest(&self, options: &NetworkOptions) -> Result<Network> {
         let on_gpu = match Library::get() {
             Ok(library) if library.has_cuda() => self.load_on(Backend::Cuda, options),
+            Ok(library) if gpu::has_webgpu(library) => self.load_on(Backend::Webgpu, options),
             Ok(_) => return self.load_on_cpu(options),
             Err(_) if self.has_kernels() && !Library::is_present() => {
                 return self.load_on_cpu(options);
@@ -209,19 +213,19 @@ impl Network {
     ) -> Result<Network> {
         let threads = options.threads.max(1);
         let mut timings = Vec::new();
+        let mut share = |(card, device): (String, Arc<Device>)| {
+            timings = device.timings().to_vec();
+            (card, device.evaluators(threads))
+        };
         let started = match backend {
             Backend::Auto | Backend::Builtin => builtin(&model, threads),
             Backend::Cpu => Library::get().and_then(|library| {
                 Ok((library.title(), cpu::evaluators(library, &model, threads)?))
             }),
             Backend::Cuda | Backend::Tensorrt => {
-                gpu::start(&model, backend == Backend::Tensorrt, options.many_games).map(
-                    |(card, device)| {
-                        timings = device.timings().to_vec();
-                        (card, device.evaluators(threads))
-                    },
-                )
+                gpu::start_cuda(&model, backend == Backend::Tensorrt, options.many_games).map(share)
             }
+            Backend::Webgpu => gpu::start_webgpu(&model).map(&mut share),
         };
         let (runtime, evaluators): (String, Vec<_>) =
             started.with_context(|| format!("the {backend} backend cannot run {}", model.name))?;

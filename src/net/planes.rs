@@ -322,7 +322,7 @@ mod tests {
         assert_eq!([&planes[19], &planes[21]], ["b1", "a2"]);
         assert_eq!(planes[23], "b1 a2");
         assert_eq!(planes[24], "b2 c2 d2 e2 f2 g2 h2 i2 j2 b3 b4 b5 b6 b7 b8 b9 b10");
-        assert_eq!(planes[25..], ["e2", ""]);
+        assert_eq!(planes[25..], ["e2", "k3 c11"]);
     }
 
     #[test]

@@ -220,7 +220,7 @@ impl Move {
 
     /// The inverse of [`Move::to_bits`]. Bits from outside must go through `Game::play`.
     #[inline(always)]
-    pub fn from_bits(bits: u16) -> Move {
+    pub const fn from_bits(bits: u16) -> Move {
         Move(bits)
     }
 }

@@ -1,17 +1,30 @@
 //! A sequence of positions: a game, and beyond it the path of a search.
 //!
-//! Repetitions are found by comparing whole positions, so no hash collision can end a game.
+//! A hash finds the positions that a new one might repeat. They are then compared whole, so no
+//! collision can end a game.
 
 use smallvec::SmallVec;
 
 use super::endings::Arrival;
 use super::{
     Bitboard, Board, Dialect, Move, MoveList, Outcome, Position, Reason, Repetition, Rules, Setup,
-    Side,
+    Side, Square,
 };
 
 /// Where repetition is ignored, the count stops soon after this.
 const MOST_COUNTED: u8 = 100;
+const BUCKETS: usize = 2048;
+
+/// For each side, a random bucket for each square.
+static KEYS: [[u16; 1024]; 2] = {
+    let (mut keys, mut index, mut state) = ([[0; 1024]; 2], 0, 1u64);
+    while index < 2 * 1024 {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        keys[index / 1024][index % 1024] = (state >> 40) as u16 % BUCKETS as u16;
+        index += 1;
+    }
+    keys
+};
 
 #[derive(Clone, Copy, Debug)]
 struct Frame<B> {
@@ -24,11 +37,25 @@ struct Frame<B> {
     occurrences: u8,
     /// Whether any live position would end the game by occurring once more.
     is_near_limit: bool,
+    /// The keys of every square that a piece has left or reached, combined. Captures are left out,
+    /// since nothing before one can recur.
+    hash: u16,
+    /// What the hash's bucket held before this frame.
+    displaced: u16,
 }
 
 impl<B> Frame<B> {
     fn without_history(position: Position<B>, outcome: Option<Outcome>) -> Frame<B> {
-        Frame { position, mv: None, outcome, live: 0, occurrences: 0, is_near_limit: false }
+        Frame {
+            position,
+            mv: None,
+            outcome,
+            live: 0,
+            occurrences: 0,
+            is_near_limit: false,
+            hash: 0,
+            displaced: 0,
+        }
     }
 }
 
@@ -44,6 +71,8 @@ pub struct History<B> {
     board: Board<B>,
     /// Never empty.
     frames: Vec<Frame<B>>,
+    /// For each hash, one more than the place of the newest frame that has it, or else zero.
+    buckets: [u16; BUCKETS],
     plies_before: usize,
 }
 
@@ -57,8 +86,9 @@ impl<B: Bitboard> History<B> {
         if matches!(rules.dialect, Dialect::HnefataflOrg | Dialect::Opentafl) {
             (first.live, first.occurrences) = (1, 1);
         }
+        let buckets = std::array::from_fn(|hash| u16::from(hash == 0));
         let mut history =
-            History { board, frames: vec![first], plies_before: setup.plies as usize };
+            History { board, frames: vec![first], buckets, plies_before: setup.plies as usize };
         history.apply_limits();
         history
     }
@@ -217,12 +247,17 @@ impl<B: Bitboard> History<B> {
         let captured = !captured.is_empty();
         let earlier = if captured { 0 } else { top.live };
         let was_near_limit = top.is_near_limit && !captured;
+        let key = |square: Square| KEYS[top.position.turn as usize][square.index(32) % 1024];
+        let hash = top.hash ^ key(mv.from()) ^ key(mv.to());
         // The frame is finished in place: a copy of one that was just written stalls the processor.
-        self.frames.push(Frame::without_history(position, None));
+        self.add_frame(position, hash);
         let [before @ .., frame] = &mut self.frames[..] else { unreachable!("one was just added") };
-        let occurrences = alternate(before, earlier)
-            .find(|other| other.position == frame.position)
-            .map_or(1, |other| other.occurrences.min(MOST_COUNTED) + 1);
+        let oldest = before.len() - earlier as usize;
+        let live = |link: u16| (usize::from(link) > oldest).then(|| &before[usize::from(link) - 1]);
+        let occurrences =
+            std::iter::successors(live(frame.displaced), |other| live(other.displaced))
+                .find(|other| other.position == frame.position)
+                .map_or(1, |other| other.occurrences.min(MOST_COUNTED) + 1);
         let arrival = Arrival { square: B::of(mv.to()), captured };
         frame.outcome = self.board.outcome(&frame.position, Some(arrival), occurrences);
         (frame.mv, frame.live, frame.occurrences) = (Some(mv), earlier + 1, occurrences);
@@ -235,7 +270,14 @@ impl<B: Bitboard> History<B> {
     /// Hands the turn over without a move, to see what the other side threatens. Nothing before
     /// the pass counts for repetition.
     pub fn push_pass(&mut self) {
-        self.frames.push(Frame::without_history(self.position().passed(), None));
+        self.add_frame(self.position().passed(), 0);
+    }
+
+    #[inline(always)]
+    fn add_frame(&mut self, position: Position<B>, hash: u16) {
+        let link = self.frames.len() as u16 + 1;
+        let displaced = std::mem::replace(&mut self.buckets[usize::from(hash) % BUCKETS], link);
+        self.frames.push(Frame { hash, displaced, ..Frame::without_history(position, None) });
     }
 
     #[inline(always)]
@@ -246,6 +288,9 @@ impl<B: Bitboard> History<B> {
     /// Takes back moves until [`History::depth`] is `depth`.
     #[inline(always)]
     pub fn rewind(&mut self, depth: usize) {
+        for frame in self.frames.iter().skip(depth + 1).rev() {
+            self.buckets[usize::from(frame.hash) % BUCKETS] = frame.displaced;
+        }
         self.frames.truncate(depth + 1);
     }
 

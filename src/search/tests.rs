@@ -63,7 +63,7 @@ fn one_defence() -> Game {
 
 #[test]
 fn the_signature_changes_only_when_play_is_meant_to() {
-    assert_eq!(crate::bench::signature().unwrap(), 79_532);
+    assert_eq!(crate::bench::signature().unwrap(), 79_262);
 }
 
 #[test]
@@ -147,6 +147,29 @@ fn a_search_on_a_device_has_all_its_nodes_even_if_the_device_dies() {
         let mut searcher = on_a_device(threads, batches);
         let [first, next] = [5000, 500].map(|n| search(&mut searcher, &game("", ""), n).stats);
         assert_eq!((first.nodes, next.reused, next.nodes), (5000, 5000, 500), "{batches}");
+    }
+}
+
+#[test]
+fn a_node_gets_the_moves_that_it_did_not_keep_as_it_needs_them_or_on_becoming_the_root() {
+    // One first move takes every visit, and the replies to it are all alike.
+    let rig = |queries: &mut [Query]| {
+        for Query { planes, answer, .. } in queries {
+            answer.logits.fill(0.0);
+            answer.value = 0.0;
+            answer.logits[0] = if planes.ply == 0 { 100.0 } else { 0.0 };
+        }
+        Ok(())
+    };
+    for nodes in [10, 1000] {
+        let (mut searcher, start) = (rigged(rig), game("", ""));
+        let next = played(&start, &[search(&mut searcher, &start, nodes).best().mv]);
+        let (report, legal) = (search(&mut searcher, &next, 1), next.legal_moves());
+        let visited = report.playable.iter().filter(|&&(_, visits)| visits > 0);
+        assert_eq!(visited.count() == legal.len(), nodes == 1000);
+        let later = search(&mut searcher, &next, 500).playable;
+        assert_eq!(later.len(), legal.len());
+        assert!(later.iter().all(|(mv, visits)| legal.contains(mv) && *visits > 0));
     }
 }
 

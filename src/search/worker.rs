@@ -1,6 +1,6 @@
 //! One search thread: gather a batch of leaves, hand it over, and back up those that have returned.
 //!
-//! One lock guards the tree. Only the way down and the way up hold it; replaying the moves, the
+//! One lock guards the tree. Only the ways down and up hold it, for a whole batch at once; replaying the moves, the
 //! tactics, the planes, the cache, the network and the softmax do not.
 
 use std::collections::VecDeque;
@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::tree::{Descent, Path, Tree};
 use super::{Params, Simulation, Stats};
@@ -24,6 +24,9 @@ const VISITS_PER_BATCH_PLACE: u64 = 8;
 const COLLISIONS_PER_PLACE: usize = 8;
 /// The most leaves under way, and the most collisions. Together they fit an edge's 16 bits.
 const MAX_UNDER_WAY: usize = 30_000;
+/// Threads that share the tree take at least this many simulations each time that they lock it.
+const SHARED_BATCH: usize = 16;
+const SPINS: usize = 2000;
 /// Keeps every visit count within 32 bits.
 const MAX_ROOT_VISITS: u64 = 2_000_000_000;
 
@@ -196,7 +199,8 @@ impl Worker {
         });
         let asked = if job.params.batch == 0 { usize::MAX } else { job.params.batch as usize };
         let size = young.min(in_time).checked_ilog2().map_or(0, |log| 1 << log);
-        size.min(asked).min(self.evaluator.batch_size()).min(MAX_UNDER_WAY / job.batches)
+        let usual = self.evaluator.batch_size().max(if job.batches > 1 { SHARED_BATCH } else { 1 });
+        size.min(asked).min(usual).min(MAX_UNDER_WAY / job.batches)
     }
 
     /// Fills a batch with leaves that need the network. Those that tactics or the cache can answer
@@ -208,47 +212,37 @@ impl Worker {
         history: &mut History<B>,
         batch: &mut Batch,
     ) -> Gathered {
-        let mut state = shared.state.lock();
+        let mut state = shared.lock();
         let size = self.batch_size(job, state.tree.root_visits());
-        let most_collisions = (size * COLLISIONS_PER_PLACE).min(MAX_UNDER_WAY / job.batches);
         batch.queries.resize_with(size.max(batch.queries.len()), Query::default);
         batch.leaves.resize_with(batch.queries.len(), Pending::default);
         batch.count = 0;
         loop {
-            let is_spent =
-                state.started >= job.nodes || state.tree.root_visits() >= MAX_ROOT_VISITS;
-            if size == 0 || is_spent || state.is_solved || job.is_stopped() {
-                return Gathered::Last;
-            }
-            let is_crowded = batch.collisions.len() >= most_collisions;
-            if batch.count == size || is_crowded || !state.tree.make_room() {
-                return Gathered::More;
-            }
-            let (query, leaf) = (&mut batch.queries[batch.count], &mut batch.leaves[batch.count]);
-            if leaf.simulation.descend(&mut state.tree, &job.params, None) == Descent::Collision {
-                batch.collisions.push(leaf.simulation.path().clone());
-                continue;
-            }
-            state.started += 1;
+            let (end, stopped) = batch.descend(&mut state, job, size);
             drop(state);
-
-            let needs_network = leaf.simulation.visit(history, &job.planes, query);
-            let is_cached = needs_network && {
+            let mut cache_hits = 0;
+            for place in batch.count..end {
+                let (query, leaf) = (&mut batch.queries[batch.count], &mut batch.leaves[place]);
+                if !leaf.simulation.visit(history, &job.planes, query) {
+                    continue;
+                }
                 leaf.key = shared.cache.key(query);
-                shared.cache.get(leaf.key, query)
-            };
-            if is_cached {
-                leaf.simulation.answer(&job.params, query);
+                if shared.cache.get(leaf.key, query) {
+                    leaf.simulation.answer(&job.params, query);
+                    cache_hits += 1;
+                } else {
+                    batch.leaves.swap(batch.count, place);
+                    batch.count += 1;
+                }
             }
-
-            state = shared.state.lock();
-            if !needs_network {
-                state.finish(&leaf.simulation);
-            } else if is_cached {
-                state.finish(&leaf.simulation);
-                state.stats.cache_hits += 1;
-            } else {
-                batch.count += 1;
+            if batch.count == end {
+                return stopped.unwrap_or(Gathered::More);
+            }
+            state = shared.lock();
+            batch.leaves[batch.count..end].iter().for_each(|leaf| state.finish(&leaf.simulation));
+            state.stats.cache_hits += cache_hits;
+            if let Some(gathered) = stopped {
+                return gathered;
             }
         }
     }
@@ -267,7 +261,7 @@ impl Worker {
             shared.cache.put(leaf.key, query);
             leaf.simulation.answer(&job.params, query);
         }
-        let mut state = shared.state.lock();
+        let mut state = shared.lock();
         batch.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
         leaves.iter().for_each(|leaf| state.finish(&leaf.simulation));
         state.stats.evaluations += batch.count as u64;
@@ -291,7 +285,45 @@ impl Worker {
     }
 }
 
+impl Shared {
+    /// Spins for a while before it sleeps, since waking takes longer than a worker holds the lock.
+    fn lock(&self) -> MutexGuard<'_, State> {
+        for _ in 0..SPINS {
+            if let Some(state) = self.state.try_lock() {
+                return state;
+            }
+            std::hint::spin_loop();
+        }
+        self.state.lock()
+    }
+}
+
 impl Batch {
+    /// Finds paths for the leaves from `count` on. Gives the place where they end, and why, if that
+    /// is short of `size`.
+    fn descend(&mut self, state: &mut State, job: &Job, size: usize) -> (usize, Option<Gathered>) {
+        let most_collisions = (size * COLLISIONS_PER_PLACE).min(MAX_UNDER_WAY / job.batches);
+        let mut end = self.count;
+        loop {
+            let is_spent =
+                state.started >= job.nodes || state.tree.root_visits() >= MAX_ROOT_VISITS;
+            if size == 0 || is_spent || state.is_solved || job.is_stopped() {
+                return (end, Some(Gathered::Last));
+            }
+            if end == size {
+                return (end, None);
+            }
+            if self.collisions.len() >= most_collisions || !state.tree.make_room() {
+                return (end, Some(Gathered::More));
+            }
+            let simulation = &mut self.leaves[end].simulation;
+            match simulation.descend(&mut state.tree, &job.params, None) {
+                Descent::Collision => self.collisions.push(simulation.path().clone()),
+                Descent::Leaf => (end, state.started) = (end + 1, state.started + 1),
+            }
+        }
+    }
+
     /// Takes back simulations that will get no answer.
     fn cancel(&mut self, state: &mut State) {
         self.collisions.drain(..).for_each(|path| state.tree.cancel(&path));

@@ -14,6 +14,7 @@ mod serve;
 mod tablut;
 mod uci;
 mod variants;
+mod webgpu;
 
 use process::Process;
 

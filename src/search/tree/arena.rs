@@ -78,7 +78,7 @@ impl Arena {
         let (segment, place) = Arena::locate(id);
         match &self.segments[segment][place] {
             Block::Node(node) => {
-                self.dropped.extend([node.edges, node.untried].into_iter().flatten())
+                self.dropped.extend([node.edges, node.other_moves].into_iter().flatten())
             }
             Block::Untried { next, .. } => self.dropped.extend(*next),
             Block::Edges { edges, count, next } => {
@@ -194,16 +194,15 @@ impl Arena {
         })
     }
 
-    /// The greatest packed move below `bound`, or zero. Taking moves in falling order like this
-    /// needs no sorting, and most nodes never try more than a few.
-    pub fn untried_below(&self, mut following: Option<BlockId>, bound: i32) -> i32 {
-        let mut best = 0;
+    /// A node's greatest packed move below `bound`, or zero. Taking moves in falling order like
+    /// this needs no sorting, and most nodes never try more than a few.
+    pub fn move_below(&self, node: BlockId, bound: i32) -> i32 {
+        let below = |best: i32, &packed: &i32| best.max(if packed < bound { packed } else { 0 });
+        let node = self.node(node);
+        let (mut best, mut following) = (node.first_moves.iter().fold(0, below), node.other_moves);
         while let Some(id) = following {
             let Block::Untried { moves, next } = self.block(id) else { unreachable!("not moves") };
-            best = moves
-                .iter()
-                .fold(best, |best, &packed| best.max(if packed < bound { packed } else { 0 }));
-            following = *next;
+            (best, following) = (moves.iter().fold(best, below), *next);
         }
         best
     }

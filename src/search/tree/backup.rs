@@ -1,6 +1,8 @@
 //! The way up: new nodes, averages and proofs.
 
-use super::{BlockId, Edge, EdgeId, Node, Path, Tree, pack};
+use super::{BlockId, Edge, EdgeId, FIRST_MOVES, Node, Path, THE_REST, Tree, pack, unpack};
+use std::cmp::Reverse;
+
 use crate::net::Query;
 use crate::search::{Params, Proof};
 
@@ -16,7 +18,7 @@ pub enum Leaf<'a> {
 pub struct Expansion {
     /// Each move with its prior.
     packed: Vec<i32>,
-    likeliest: i32,
+    first_moves: [i32; FIRST_MOVES],
     value: f32,
     moves_left: f32,
 }
@@ -26,7 +28,16 @@ impl Expansion {
         let priors = query.answer.priors(params.policy_temperature);
         self.packed.clear();
         self.packed.extend(query.moves.iter().zip(&priors).map(|(&mv, &prior)| pack(mv, prior)));
-        self.likeliest = self.packed.iter().copied().fold(0, i32::max);
+        self.first_moves.fill(0);
+        if self.packed.len() <= FIRST_MOVES {
+            self.first_moves[..self.packed.len()].copy_from_slice(&self.packed);
+        } else {
+            let last = FIRST_MOVES - 1;
+            let (best, &mut next, _) =
+                self.packed.select_nth_unstable_by_key(last, |&n| Reverse(n));
+            self.first_moves[..last].copy_from_slice(best);
+            self.first_moves[last] = pack(THE_REST, unpack(next).1);
+        }
         (self.value, self.moves_left) = (query.answer.value, query.answer.moves_left);
     }
 }
@@ -34,16 +45,21 @@ impl Expansion {
 impl Tree {
     /// Finishes a simulation. Says whether the root's move that it began with is proven.
     pub fn back_up(&mut self, path: &Path, leaf: Leaf<'_>) -> bool {
-        let last = path.steps.last().expect("a path has a step");
-        let mut proven = false;
+        let (last, above) = path.steps.split_last().expect("a path has a step");
+        let (mut steps, mut proven) = (&path.steps[..], false);
         let (mut proof, mut below) = match leaf {
             Leaf::Proven(proof) => (Some(proof), (0.0, 0.0)),
+            Leaf::Evaluated(expansion) if last.mv == THE_REST => {
+                steps = above;
+                self.widen(last.node, last.edge, expansion);
+                (None, self.arena.node(last.node).means())
+            }
             Leaf::Evaluated(expansion) => {
                 let child = self.expand(last.edge, expansion);
                 (None, self.arena.node(child).means())
             }
         };
-        for step in path.steps.iter().rev() {
+        for step in steps.iter().rev() {
             proven = self.update(step.node, step.edge, |edge| {
                 (edge.pending, edge.visits) = (edge.pending - 1, edge.visits + 1);
                 match proof {
@@ -78,8 +94,8 @@ impl Tree {
     }
 
     fn expand(&mut self, id: EdgeId, expansion: &Expansion) -> BlockId {
-        let untried = self.arena.add_untried(&expansion.packed);
-        let mut node = Node { untried, next: expansion.likeliest, ..Node::default() };
+        let (first_moves, next) = (expansion.first_moves, greatest(&expansion.first_moves));
+        let mut node = Node { first_moves, next, ..Node::default() };
         node.add(1.0, expansion.value, expansion.moves_left);
         // An edge with visits and no child has been trimmed. What it had learned still counts.
         let edge = self.arena.edge(id);
@@ -88,4 +104,22 @@ impl Tree {
         self.arena.edge_mut(id).child = Some(child);
         child
     }
+
+    /// Gives a node the moves that it did not keep at first.
+    fn widen(&mut self, id: BlockId, edge: EdgeId, expansion: &Expansion) {
+        let tried = std::mem::take(&mut self.arena.node_mut(id).first_moves).map(|n| unpack(n).0);
+        let mut rest = expansion.packed.clone();
+        rest.retain(|&packed| !tried.contains(&unpack(packed).0));
+        let other_moves = self.arena.add_untried(&rest);
+        let node = self.arena.node_mut(id);
+        (node.other_moves, node.next) = (other_moves, greatest(&rest));
+        let edge = self.arena.edge_mut(edge);
+        edge.pending -= 1;
+        edge.retire();
+    }
+}
+
+#[inline(always)]
+fn greatest(packed: &[i32]) -> i32 {
+    packed.iter().copied().fold(0, i32::max)
 }

@@ -16,6 +16,12 @@ pub use select::{Descent, moves_left_bonus};
 use super::Proof;
 use crate::rules::Move;
 
+/// The moves that a new node keeps. Few nodes ever try more.
+const FIRST_MOVES: usize = 20;
+/// No move at all. Last among a node's first moves, it stands for all the rest, with the prior of
+/// the likeliest. A simulation that takes it asks the network about the node again, to get them.
+const THE_REST: Move = Move::from_bits(0);
+
 /// A move that has been tried. Its figures are for the side that makes it.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
@@ -62,6 +68,11 @@ impl Edge {
         f64::from(if self.is_lost() { self.visits.min(1) } else { self.visits })
     }
 
+    /// Once a node has all its moves, the edge that stood for the rest counts for nothing.
+    fn retire(&mut self) {
+        self.proof = Some(Proof::Loss(0));
+    }
+
     fn prove(&mut self, proof: Proof) {
         if proof == Proof::Draw && self.proof.is_none() {
             // It must earn its visits again at its true value.
@@ -81,7 +92,9 @@ impl Edge {
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
     edges: Option<BlockId>,
-    untried: Option<BlockId>,
+    /// Moves packed with their priors, and zeros. Those below `next` have no edge yet.
+    first_moves: [i32; FIRST_MOVES],
+    other_moves: Option<BlockId>,
     /// The likeliest untried move, packed; zero when none is left.
     next: i32,
     /// Simulations that have gone on from here, those under way included.
@@ -137,7 +150,7 @@ struct Step {
 
 impl Path {
     pub fn moves(&self) -> impl Iterator<Item = Move> {
-        self.steps.iter().map(|step| step.mv)
+        self.steps.iter().map(|step| step.mv).filter(|&mv| mv != THE_REST)
     }
 }
 
@@ -164,8 +177,8 @@ impl Tree {
 
     /// Gives the node's likeliest untried move an edge.
     fn try_next(&mut self, id: BlockId) -> EdgeId {
-        let Node { next, untried, .. } = *self.arena.node(id);
-        self.arena.node_mut(id).next = self.arena.untried_below(untried, next);
+        let next = self.arena.node(id).next;
+        self.arena.node_mut(id).next = self.arena.move_below(id, next);
         let (mv, prior) = unpack(next);
         self.arena.add_edge(id, Edge::new(mv, prior))
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Edge, EdgeId, Node, Tree};
+use super::{Edge, EdgeId, Node, THE_REST, Tree};
 use crate::net::Query;
 use crate::rules::Move;
 use crate::search::{Params, Proof};
@@ -44,6 +44,14 @@ impl Tree {
             self.try_next(self.root);
         }
         let known = self.root_edge_ids();
+        if let Some(rest) = known.get(&THE_REST).map(|&id| self.arena.edge_mut(id))
+            && rest.is_open()
+        {
+            // The moves that it did not keep have no priors until the network is asked again.
+            rest.retire();
+            self.root_evaluated = false;
+            self.arena.node_mut(self.root).descents += 1;
+        }
         for &(mv, proof) in proofs {
             let id = known.get(&mv).copied();
             let id = id.unwrap_or_else(|| self.arena.add_edge(self.root, Edge::new(mv, 0.0)));
@@ -72,7 +80,11 @@ impl Tree {
 
     /// In an order that does not change while the root stays open.
     pub fn root_edges(&self) -> impl Iterator<Item = &Edge> {
-        self.arena.edges(self.root).map(|(_, edge)| edge)
+        self.moves_of(self.root)
+    }
+
+    fn moves_of(&self, node: super::BlockId) -> impl Iterator<Item = &Edge> {
+        self.arena.edges(node).map(|(_, edge)| edge).filter(|edge| edge.mv != THE_REST)
     }
 
     /// The root's moves, the one to play first.
@@ -113,7 +125,7 @@ impl Tree {
     /// The moves that both sides are expected to play, starting with one of the root's.
     pub fn principal_variation(&self, first: &Edge) -> Vec<Move> {
         let best_reply = |edge: &&Edge| {
-            let replies = self.arena.edges(edge.child?).map(|(_, reply)| reply);
+            let replies = self.moves_of(edge.child?);
             let expected = replies.filter(|reply| match edge.proof {
                 Some(_) => reply.proof.is_some(),
                 None => reply.visits > 0 && reply.is_open(),

@@ -6,8 +6,8 @@
 use super::{BlockId, Tree};
 
 /// Sets the visits below which a subtree is dropped, relative to the visits for each block that
-/// the tree can hold. With about seven blocks to a node, a sweep frees most of the tree.
-const SEVERITY: u64 = 128;
+/// the tree can hold. With about two blocks to a node, a sweep frees most of the tree.
+const SEVERITY: u64 = 32;
 /// The nodes swept in one call.
 const STEPS: usize = 256;
 

@@ -10,9 +10,10 @@ use super::cpu;
 use super::cuda::{CudaLane, Provider};
 use super::driver::Card;
 use super::library::{Library, libraries_in};
+use super::webgpu::{Adapter, WebGpuLane};
 use crate::net::check::{self, Difference};
 use crate::net::device::{Device, Lane, Rows};
-use crate::net::{Model, Precision, Query};
+use crate::net::{Evaluator, Model, Precision, Query};
 
 /// The most that half precision may change a value or a policy.
 const TOLERANCE: f32 = 0.04;
@@ -20,15 +21,13 @@ const TOLERANCE: f32 = 0.04;
 const POSITIONS: usize = 13;
 
 /// A description of the card, and the card.
-pub fn start(
-    model: &Arc<Model>,
-    tensorrt: bool,
-    many_games: bool,
-) -> Result<(String, Arc<Device>)> {
+type Started = (String, Arc<Device>);
+
+pub fn start_cuda(model: &Arc<Model>, tensorrt: bool, many_games: bool) -> Result<Started> {
     let library = Library::get()?;
     let path = library.path.display();
     ensure!(library.has_cuda(), "{path} is a build for CPUs; run `hnefi setup --cuda`");
-    ensure!(model.precision != Precision::Int8, "int8 is for CPUs; use the fp16 file");
+    let mut reference = Reference::new(library, model)?;
     let card = Card::find()?;
     preload_nvidia_libraries(library);
 
@@ -46,14 +45,10 @@ pub fn start(
     if tensorrt {
         log::info!("TensorRT may take minutes to build its engines; they are kept for next time");
     }
-    let mut reference = cpu::evaluators(library, model, 1)?.remove(0);
-    let samples = check::sample_queries(&model.planes, model.size, 3 * POSITIONS);
-    let samples: Vec<Query> = samples.into_iter().step_by(3).collect();
-    let expected = check::answer(&mut *reference, &samples, POSITIONS)?;
     let start = |provider| {
         let (own, own_sizes) = (model.clone(), sizes.clone());
         let lane = move || CudaLane::new(library, &own, &own_sizes, provider);
-        start_checked(model, &sizes, lane, &expected)
+        start_checked(model, &sizes, lane, &reference.answers)
     };
     let mut started = start(provider);
     if let (Err(error), Provider::Cuda { graphs: true }) = (&started, provider) {
@@ -63,14 +58,54 @@ pub fn start(
     }
     let context = || format!("on {}, whose driver supports CUDA {}", card.name, card.cuda);
     let device = started.with_context(context)?;
-    log::debug!("{:?}", device.timings());
-    // A provider can register and still leave the work to the CPU.
-    let rate = check::rate(&mut *device.evaluators(1)[0], &expected, Duration::from_millis(20))?;
-    let cpu_rate = check::rate(&mut *reference, &expected, Duration::from_millis(20))?;
-    ensure!(rate > 1.5 * cpu_rate, "{} is no faster than one CPU core", card.name);
-
+    reference.check_outpaced(&device, &card.name)?;
     let graphs = if provider == (Provider::Cuda { graphs: true }) { "graphs" } else { "no graphs" };
     Ok((format!("{}, {}, {graphs}", card.name, library.title()), device))
+}
+
+/// Whether WebGPU is installed, and finds a GPU that is not one in software.
+pub fn has_webgpu(library: &'static Library) -> bool {
+    Adapter::find(library).is_ok_and(|adapter| !adapter.is_software)
+}
+
+pub fn start_webgpu(model: &Arc<Model>) -> Result<Started> {
+    let library = Library::get()?;
+    let (adapter, mut reference) = (Adapter::find(library)?, Reference::new(library, model)?);
+    // One in software serves only for tests, and takes seconds over a large batch.
+    let sizes = model.batch_sizes(if adapter.is_software { &[1, 4] } else { &[32, 128, 512] });
+    let (own, own_sizes) = (model.clone(), sizes.clone());
+    let lane = move || WebGpuLane::new(library, &own, &own_sizes);
+    let device = start_checked(model, &sizes, lane, &reference.answers)?;
+    if !adapter.is_software {
+        reference.check_outpaced(&device, &adapter.name)?;
+    }
+    Ok((format!("{}, {}", adapter.name, library.title()), device))
+}
+
+/// One CPU core, and its answers for some positions.
+struct Reference {
+    cpu: Box<dyn Evaluator>,
+    answers: Vec<Query>,
+}
+
+impl Reference {
+    fn new(library: &'static Library, model: &Arc<Model>) -> Result<Reference> {
+        ensure!(model.precision != Precision::Int8, "int8 is for CPUs; use the fp16 file");
+        let mut cpu = cpu::evaluators(library, model, 1)?.remove(0);
+        let samples = check::sample_queries(&model.planes, model.size, 3 * POSITIONS);
+        let samples: Vec<Query> = samples.into_iter().step_by(3).collect();
+        Ok(Reference { answers: check::answer(&mut *cpu, &samples, POSITIONS)?, cpu })
+    }
+
+    /// A provider can register and still leave the work to the CPU.
+    fn check_outpaced(&mut self, device: &Arc<Device>, name: &str) -> Result<()> {
+        log::debug!("{:?}", device.timings());
+        let rate =
+            |one: &mut dyn Evaluator| check::rate(one, &self.answers, Duration::from_millis(20));
+        let is_faster = rate(&mut *device.evaluators(1)[0])? > 1.5 * rate(&mut *self.cpu)?;
+        ensure!(is_faster, "{name} is no faster than one CPU core");
+        Ok(())
+    }
 }
 
 /// Loads CUDA and cuDNN for the runtime, which has no search path of its own: from beside it, where

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use super::library::{installed_folder, is_library, runtime_in};
-use super::wheels::{Flavour, Wheel, wheels};
+use super::wheels::{Flavour, RUNTIME_VERSION, Wheel, wheels};
 
 /// The Python that the pinned wheels are labelled for. Their libraries do not depend on it.
 const WHEEL_PYTHON: &str = "3.12";
@@ -56,7 +56,7 @@ fn install_wheels(wheels: &[Wheel], source: Option<&Path>, folder: &Path) -> Res
 }
 
 fn describe(wheel: &Wheel) -> String {
-    let python = if wheel.package.starts_with("onnxruntime") { "cp312, " } else { "" };
+    let python = if wheel.version == RUNTIME_VERSION { "cp312, " } else { "" };
     format!("{} {} ({python}{})", wheel.package, wheel.version, wheel.platform)
 }
 

@@ -29,7 +29,7 @@ pub fn data_folder() -> Result<PathBuf> {
 }
 
 pub(super) fn installed_folder(flavour: Flavour) -> Result<PathBuf> {
-    let kind = if flavour == Flavour::Cuda { "cuda" } else { "cpu" };
+    let kind = format!("{flavour:?}").to_lowercase();
     Ok(data_folder()?.join(format!("onnxruntime-{RUNTIME_VERSION}-{kind}")))
 }
 
@@ -61,6 +61,7 @@ fn locate() -> Result<(PathBuf, &'static str)> {
     [
         (beside, "beside the program"),
         (installed_folder(Flavour::Cuda).ok(), "installed by `hnefi setup --cuda`"),
+        (installed_folder(Flavour::WebGpu).ok(), "installed by `hnefi setup --webgpu`"),
         (installed_folder(Flavour::Cpu).ok(), "installed by `hnefi setup`"),
     ]
     .into_iter()
@@ -115,6 +116,13 @@ impl Library {
     /// The libraries that lie beside this one.
     pub(super) fn neighbours(&self) -> Vec<(String, PathBuf)> {
         libraries_in(self.path.parent().unwrap_or(Path::new(".")))
+    }
+
+    /// Beside this library, or else where `setup` puts it.
+    pub fn webgpu_plugin(&self) -> Option<PathBuf> {
+        let installed = installed_folder(Flavour::WebGpu).map(|folder| libraries_in(&folder));
+        let mut all = self.neighbours().into_iter().chain(installed.unwrap_or_default());
+        all.find(|(name, _)| name.contains("onnxruntime_providers_webgpu")).map(|found| found.1)
     }
 
     /// Whether this is a build for NVIDIA's GPUs.

@@ -8,6 +8,7 @@ pub mod install;
 mod library;
 mod packed;
 mod session;
+mod webgpu;
 mod wheels;
 
 pub use driver::Card;

@@ -6,6 +6,7 @@ pub(super) const RUNTIME_VERSION: &str = "1.32.0";
 pub enum Flavour {
     Cpu,
     Cuda,
+    WebGpu,
 }
 
 #[derive(Clone, Copy)]
@@ -20,11 +21,12 @@ pub(super) struct Wheel {
 /// The wheels for a system, named as in `std::env::consts`. Empty if there are none.
 pub(super) fn wheels(flavour: Flavour, os: &str, arch: &str) -> Vec<Wheel> {
     let system = format!("{os} {arch}");
-    let table = match flavour {
-        Flavour::Cpu => CPU,
-        Flavour::Cuda => CUDA,
+    let tables: &[&[Row]] = match flavour {
+        Flavour::Cpu => &[CPU],
+        Flavour::Cuda => &[CUDA],
+        Flavour::WebGpu => &[CPU, WEBGPU],
     };
-    let rows = table.iter().filter(|row| row.0 == system);
+    let rows = tables.iter().copied().flatten().filter(|row| row.0 == system);
     rows.map(|&(_, package, version, platform, sha256)| Wheel {
         package,
         version,
@@ -59,4 +61,13 @@ const CUDA: &[Row] = &[
     ("windows x86_64", "nvidia-cublas", "13.1.1.3", "win_amd64", "b6cdce694e47ff6aadf0a69df1cab6628d696f5ff56e8d16af50309d855fa20f"),
     ("windows x86_64", "nvidia-curand", "10.4.0.35", "win_amd64", "65b1710aa6961d326b411e314b374290904c5ddf41dc3f766ebc3f1d7d4ca69f"),
     ("windows x86_64", "nvidia-cudnn-cu13", "9.19.0.56", "win_amd64", "40d8c375005bcb01495f8edf375230b203a411a0c05fb6dc92a3781edcb23eac"),
+];
+
+#[rustfmt::skip]
+const WEBGPU: &[Row] = &[
+    ("linux x86_64", "onnxruntime-ep-webgpu", "0.4.0", "manylinux_2_28_x86_64", "5d8c961eda91a88961cad1fb7621f389f006b18497d6ea9ecf96f729f066cbfb"),
+    ("linux aarch64", "onnxruntime-ep-webgpu", "0.4.0", "manylinux_2_28_aarch64", "17f660db53b1a509c63e721ac6784a2daa1c4e91a968523ee9986505ee5b0a55"),
+    ("macos aarch64", "onnxruntime-ep-webgpu", "0.4.0", "macosx_14_0_universal2", "8d0a91d44b43d931c3068b9134aed9770f27803e353c2b58c93e1700bb68bcca"),
+    ("windows x86_64", "onnxruntime-ep-webgpu", "0.4.0", "win_amd64", "7db646669d1a2390551da675115ea125e68cb3d4d2c3a2d6e463372bf8d6ea87"),
+    ("windows aarch64", "onnxruntime-ep-webgpu", "0.4.0", "win_arm64", "a9586f6744370776059edd794c11bca2f563258a5bd2707864aefff31d3af39f"),
 ];

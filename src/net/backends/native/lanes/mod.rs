@@ -126,7 +126,10 @@ impl fmt::Display for InstructionSet {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use std::array::from_fn;
+
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 
@@ -148,25 +151,31 @@ mod tests {
         }
     }
 
-    proptest! {
-        #[test]
-        fn every_instruction_set_computes_what_the_scalar_twin_does(
-            words in prop::array::uniform2(prop::array::uniform32(
-                prop_oneof![any::<i16>(), -1100..1100i16, Just(i16::MIN), Just(i16::MAX)]
-            )),
-            sums in prop::array::uniform32(prop_oneof![-1 << 30..1 << 30, -40_000..40_000]),
-            inputs in prop::array::uniform4(prop_oneof![0..=127u8, Just(127)]),
-            weights in prop::array::uniform32(prop::array::uniform4(
-                prop_oneof![-127..=127i8, Just(127), Just(-127)]
-            )),
-        ) {
+    /// Often at one end of the range, and often small.
+    fn draw(rng: &mut StdRng, low: i32, high: i32) -> i32 {
+        match rng.random_range(0..4) {
+            0 => low,
+            1 => high,
+            _ => rng.random_range(low..=high) >> rng.random_range(0..high.ilog2()),
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_computes_what_the_scalar_twin_does() {
+        let (rng, sets) = (&mut StdRng::seed_from_u64(1), InstructionSet::available());
+        println!("{sets:?}");
+        for _ in 0..2000 {
+            let words = from_fn(|_| Aligned(from_fn(|_| draw(rng, -32_768, 32_767) as i16)));
+            let sums = Aligned(from_fn(|_| draw(rng, -1 << 30, 1 << 30)));
+            let inputs = from_fn(|_| draw(rng, 0, 127) as u8);
+            let weights = Aligned(from_fn(|_| from_fn(|_| draw(rng, -127, 127) as i8)));
             let results = |set: InstructionSet| {
                 let mut out = Default::default();
-                set.run(Each(words.map(Aligned), Aligned(sums), inputs, Aligned(weights), &mut out));
+                set.run(Each(words, sums, inputs, weights, &mut out));
                 out
             };
-            for set in InstructionSet::available() {
-                prop_assert_eq!(results(set), results(InstructionSet::Scalar), "{}", set);
+            for &set in &sets {
+                assert_eq!(results(set), results(InstructionSet::Scalar), "{set}");
             }
         }
     }
