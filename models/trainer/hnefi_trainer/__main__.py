@@ -22,7 +22,7 @@ _ON_GAMES = ("imitate", "distil", "compare")
 _DISTILLING = {
     "quick_weight": 1,
     "search_value": 1,
-    "value_weight": 3,
+    "value_weight": 2,
     "decay_samples": 1e12,
     "cooldown": 0.6,
 }
@@ -106,7 +106,15 @@ def _learn(args: argparse.Namespace) -> None:
         results = {args.out.name: figures}
     else:
         results = imitate.compare(
-            engine, files, args.source, preset, changes, args.design, args.minutes, args.out, teacher
+            engine,
+            files,
+            args.source,
+            preset,
+            changes,
+            args.design,
+            args.minutes,
+            args.out,
+            teacher,
         )
     print(imitate.table(results))
 

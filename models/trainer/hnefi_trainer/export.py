@@ -108,7 +108,7 @@ def check(model: bytes, precision: Precision, network: Network, batch: Batch) ->
 def export(
     network: Network, precision: Precision, server: Server, positions: int
 ) -> tuple[bytes, Drift]:
-    """An ONNX file, checked on the server's positions. Any calibration is on another draw of them."""
+    """An ONNX file, checked on the server's positions, and calibrated on others if it needs it."""
 
     def draw(size: int, seed: int) -> Batch:
         return server.batch(size, seed).first_planes(network.design.inputs)
@@ -133,4 +133,5 @@ def publish(checkpoint: Checkpoint, server: Server, stem: Path, positions: int =
         write_atomically(path, model)
         print(f"{path}: mean errors {drift}")
     write_atomically(Path(f"{stem}{SUFFIX}"), replace(checkpoint, training={}).encode())
-    print(f"{stem}{SUFFIX}: step {checkpoint.steps:,}, {checkpoint.samples:,} samples, {checkpoint.core_hours:.2f} core-hours")
+    spent = f"{checkpoint.samples:,} samples, {checkpoint.core_hours:.2f} core-hours"
+    print(f"{stem}{SUFFIX}: step {checkpoint.steps:,}, {spent}")

@@ -49,7 +49,7 @@ class Fused:
         for block in network.tower:
             assert isinstance(block, Block)
             tensors += [*layers(block.expand), block.window.T, block.bias]
-            tensors += layers(block.across["lines1"], block.across["lines0"], block.project)
+            tensors += layers(block.ranks, block.files, block.project)
         heads = layers(network.policy, network.reply, network.value_squares, network.future)
         return tensors + heads[::2] + heads[1::2]
 

@@ -108,12 +108,18 @@ class FloatGraph:
     def conclude(self, design: Design, wdl: str, moves_left: str) -> onnx.ModelProto:
         """The model, given the logits of two heads. There must be a node named `policy`."""
         chances = self.node("Softmax", [wdl], "wdl", axis=1)
-        self.node("MatMul", [chances, self.constant(np.array([[1], [0], [-1]], np.float32))], "value")
+        self.node(
+            "MatMul", [chances, self.constant(np.array([[1], [0], [-1]], np.float32))], "value"
+        )
         self.node("Softplus", [moves_left], "moves_left")
         policy = len(lines.arrivals(design.size))
-        return self.finish(design, {"policy": [policy], "value": [1], "moves_left": [1], "wdl": [3]})
+        return self.finish(
+            design, {"policy": [policy], "value": [1], "moves_left": [1], "wdl": [3]}
+        )
 
-    def finish(self, design: Design, outputs: Mapping[str, Sequence[int] | None]) -> onnx.ModelProto:
+    def finish(
+        self, design: Design, outputs: Mapping[str, Sequence[int] | None]
+    ) -> onnx.ModelProto:
         def tensor(name: str, shape: Sequence[int] | None) -> onnx.ValueInfoProto:
             batched: list[str | int] | None = ["batch", *shape] if shape else None
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, batched)

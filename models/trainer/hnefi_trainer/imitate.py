@@ -81,7 +81,9 @@ def imitate(
     # Processor time is fair between designs on a busy machine, but does not see a GPU's work.
     clock = time.process_time if device.type == "cpu" else time.monotonic
     threads = server_threads(settings, device)
-    with Server(engine, settings.rules, settings.planes, hold_out=_HOLD_OUT, threads=threads) as server:
+    with Server(
+        engine, settings.rules, settings.planes, hold_out=_HOLD_OUT, threads=threads
+    ) as server:
         full, quick = load_games(engine, server, files, settings.max_window)
         positions = full + settings.quick_weight * quick
         try:

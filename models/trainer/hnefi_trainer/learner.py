@@ -210,7 +210,8 @@ class Learner:
             self.samples,
             self.steps,
             self._core_hours + usage.core_hours(),
-            self._gpu_hours + (self.device.type == "cuda") * (time.monotonic() - self._began) / 3600,
+            self._gpu_hours
+            + (self.device.type == "cuda") * (time.monotonic() - self._began) / 3600,
             self._folded,
             asdict(self.settings),
             {name: tensor.clone() for name, tensor in training.items()},

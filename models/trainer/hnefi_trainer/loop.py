@@ -96,7 +96,14 @@ class _Loop:
         plays_on_gpu = cuda and settings.selfplay_device != "cpu"
         self._precision: Precision = "fp16" if plays_on_gpu else "int8"
         self._learner = Learner(checkpoint, settings, device)
-        self._server = stack.enter_context(Server(run.engine, settings.rules, settings.planes, threads=server_threads(settings, device)))
+        self._server = stack.enter_context(
+            Server(
+                run.engine,
+                settings.rules,
+                settings.planes,
+                threads=server_threads(settings, device),
+            )
+        )
         self._replay = Replay(run, state, self._server)
         self._has_games = False
         self._collect()
@@ -117,7 +124,9 @@ class _Loop:
                 with self._workers.borrowed(self._share):
                     self._rate()
             elif replay.is_ready() and state.credit >= replay.stint_samples():
-                with self._workers.borrowed(self._share if self._learner.device.type == "cpu" else 1):
+                with self._workers.borrowed(
+                    self._share if self._learner.device.type == "cpu" else 1
+                ):
                     self._train()
                 shown = state.seconds
             else:

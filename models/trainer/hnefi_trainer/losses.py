@@ -33,7 +33,8 @@ def chances_worth(value: Tensor, was_drawn: Tensor) -> Tensor:
     return torch.stack([(1 - draw + value) / 2, draw, (1 - draw - value) / 2], 1)
 
 
-def measure(outputs: Outputs, batch: Batch, search_value: float, value_weight: float = 1.0
+def measure(
+    outputs: Outputs, batch: Batch, search_value: float, value_weight: float = 1.0
 ) -> dict[str, Tensor]:
     """The losses in `WEIGHTS`, their weighted `total`, and three figures that are only reported.
 

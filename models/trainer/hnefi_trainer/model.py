@@ -27,7 +27,6 @@ class Design:
     """A checkpoint that names no head has this one."""
     inner: int = 0
     """The channels within a separable block; zero for any other kind."""
-    mix: str = ""
 
 
 class Outputs(NamedTuple):

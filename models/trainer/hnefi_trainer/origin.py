@@ -28,7 +28,7 @@ def design_of(engine: Path, settings: Settings) -> Design:
         tower = (settings.blocks, settings.channels, settings.block)
         shape = (server.size, server.inputs)
         inner = settings.inner or settings.channels if settings.block == SEPARABLE else 0
-        return Design(server.rules, settings.planes, *tower, *shape, settings.head, inner, settings.mix)
+        return Design(server.rules, settings.planes, *tower, *shape, settings.head, inner)
 
 
 def begin(

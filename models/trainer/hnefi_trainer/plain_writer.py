@@ -110,5 +110,7 @@ def write(network: PlainNetwork, graph: FloatGraph) -> bytes:
     features = hidden(squares, network.value_squares)
     pools = [graph.node(k, [features], axes=[1], keepdims=0) for k in ("ReduceMean", "ReduceMax")]
     summary = hidden(graph.node("Concat", pools, axis=1), network.value_hidden)
-    model = graph.conclude(design, linear(summary, network.wdl), linear(summary, network.moves_left))
+    model = graph.conclude(
+        design, linear(summary, network.wdl), linear(summary, network.moves_left)
+    )
     return bytes(model.SerializeToString())

@@ -92,7 +92,9 @@ class Run:
         try:
             fields = json.loads(self._state.read_bytes())
             if (version := fields.pop("version")) not in range(1, VERSION + 1):
-                raise TrainerError(f"it has format {version}, and this release reads up to {VERSION}")
+                raise TrainerError(
+                    f"it has format {version}, and this release reads up to {VERSION}"
+                )
             # A run that names no head has the one that its checkpoint then implies.
             return State(Settings(head=Design.head).changed(fields.pop("settings")), **fields)
         except (AttributeError, KeyError, TypeError, ValueError, OSError, TrainerError) as error:

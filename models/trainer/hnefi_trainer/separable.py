@@ -23,6 +23,7 @@ MOVE_CHANNELS = 8
 PAIR_CHANNELS = 2 * lines.DIRECTIONS * MOVE_CHANNELS
 VALUE_CHANNELS = 64
 LINE_GAIN = 2.0
+"""A line's mean is small, and would otherwise use few of a `Dense` layer's steps."""
 
 
 def _rounded(x: Tensor, steps: int) -> Tensor:
@@ -52,54 +53,23 @@ class Dense(nn.Linear):
 
 
 class Block(nn.Module):
-    def __init__(self, channels: int, inner: int, mix: str) -> None:
+    """Each square hears from its neighbours and, as pieces move like rooks, its rank and file."""
+
+    def __init__(self, channels: int, inner: int) -> None:
         super().__init__()
-        self.mix = mix.split(",")
         self.expand = Dense(channels, inner, 2**0.5)
         self.window = nn.Parameter(torch.randn(inner, 9) / 3)
         self.bias = nn.Parameter(torch.zeros(inner))
+        self.ranks, self.files = Dense(inner, inner, 0.3), Dense(inner, inner, 0.3)
         self.project = Dense(inner, channels, 0)
-        shapes = {"means": 1, "sight": 2, "nearest": 4, "distance": 42}
-        self.taps = nn.ParameterDict(
-            {k: torch.randn(n, inner) * 0.3 / n**0.5 for k, n in shapes.items() if k in self.mix}
-        )
-        counts = {"lines": 2, "peaks": 2, "pool": 1}
-        self.across = nn.ModuleDict(
-            {
-                f"{k}{n}": Dense(inner, inner, 0.3)
-                for k, count in counts.items()
-                for n in range(count * (k in self.mix))
-            }
-        )
 
-    def forward(self, x: Tensor, sight: Tensor, nearest: Tensor) -> Tensor:
-        h = self.expand(x).clamp(0, HIDDEN_TOP)
-        window, size = self.window.view(-1, 1, 3, 3), x.shape[1]
-        y = functional.conv2d(h.permute(0, 3, 1, 2), window, padding=1, groups=len(window))
-        y = y.permute(0, 2, 3, 1) + self.bias
-        if "means" in self.mix:
-            y = y + self.taps["means"] * (h.mean(1, keepdim=True) + h.mean(2, keepdim=True))
-        for n in range(2):
-            if "lines" in self.mix:
-                y = y + self.across[f"lines{n}"](2 * h.mean(1 + n, keepdim=True))
-            if "peaks" in self.mix:
-                y = y + self.across[f"peaks{n}"](h.amax(1 + n, keepdim=True))
-            along, z = h.transpose(1, 2) if n else h, None
-            if "sight" in self.mix:
-                z = self.taps["sight"][n] * (sight[n] @ along)
-            if "nearest" in self.mix:
-                both = (nearest[n] @ along).unflatten(2, (2, size))
-                taps = self.taps["nearest"]
-                z = taps[2 * n] * both[:, :, 0] + taps[2 * n + 1] * both[:, :, 1]
-            if "distance" in self.mix:
-                taps = self.taps["distance"][21 * n : 21 * n + 21]
-                table = torch.stack([taps[10 - f : 10 - f + size] for f in range(size)])
-                z = torch.einsum("brjc,fjc->brfc", along, table)
-            if z is not None:
-                y = y + (z.transpose(1, 2) if n else z)
-        if "pool" in self.mix:
-            y = y + self.across["pool0"](2 * h.mean((1, 2), keepdim=True))
-        branch: Tensor = self.project(y)
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = self.expand(x).clamp(0, HIDDEN_TOP)
+        window = self.window.view(-1, 1, 3, 3)
+        near = functional.conv2d(hidden.permute(0, 3, 1, 2), window, padding=1, groups=len(window))
+        ranks = self.ranks(LINE_GAIN * hidden.mean(2, keepdim=True))
+        files = self.files(LINE_GAIN * hidden.mean(1, keepdim=True))
+        branch: Tensor = self.project(near.permute(0, 2, 3, 1) + self.bias + ranks + files)
         return x + branch
 
 
@@ -113,9 +83,7 @@ class SeparableNetwork(Network):
         self.stem = nn.Linear(design.inputs, channels)
         nn.init.normal_(self.stem.weight, std=0.25)
         nn.init.constant_(self.stem.bias, 0.3)
-        self.tower = nn.ModuleList(
-            Block(channels, design.inner, design.mix) for _ in range(design.blocks)
-        )
+        self.tower = nn.ModuleList(Block(channels, design.inner) for _ in range(design.blocks))
         self.policy = Dense(channels, PAIR_CHANNELS, 0.5)
         self.value_squares = Dense(channels, VALUE_CHANNELS)
         self.value_hidden = nn.Linear(2 * VALUE_CHANNELS, VALUE_CHANNELS)
@@ -130,16 +98,9 @@ class SeparableNetwork(Network):
 
     def forward(self, planes: Tensor, moves: Tensor | None = None) -> Outputs:
         x = self.stem(planes.permute(0, 2, 3, 1)).float()
-        size = planes.shape[-1]
-        weight, bias = lines.sight_layer(size, planes.device)
-        pieces = planes[:, :3].sum(1)
-        both = torch.stack([pieces, pieces.mT])
-        sight = (both @ weight + bias).relu().unflatten(-1, (size, size)).to(torch.bfloat16 if planes.is_cuda else torch.float32)
-        seen = 4 * sight * both[..., None, :].to(sight.dtype)
-        nearest = torch.cat([seen.tril(), seen.triu()], -2)
         for block in self.tower:
-            x = block(x, sight, nearest)
-        squares = x.flatten(1, 2)
+            x = block(x)
+        squares, size = x.flatten(1, 2), planes.shape[-1]
         features = self.value_squares(squares).clamp(0, HIDDEN_TOP)
         pooled = torch.cat([features.mean(1), features.amax(1)], 1)
         policy, reply = (

@@ -53,7 +53,9 @@ class _Graph(FloatGraph):
         x, weight = self.clip(x, INPUT_TOP / gain), round_weights(layer.weight)[:, :, None, None]
         if not self._has_bytes:
             return self.convolve(x, name, gain * weight, layer.bias)
-        steps = self.constant(array_of(WEIGHT_STEPS * weight).round().astype(np.int8), f"{name}.weight")
+        steps = self.constant(
+            array_of(WEIGHT_STEPS * weight).round().astype(np.int8), f"{name}.weight"
+        )
         floats = self.node("Cast", [steps], to=onnx.TensorProto.FLOAT)
         scaled = self.node("Mul", [floats, self.numbers(gain / WEIGHT_STEPS)])
         return self.node("Conv", [x, scaled, self._bias(name, layer.bias)], kernel_shape=[1, 1])
@@ -73,17 +75,27 @@ class _Graph(FloatGraph):
 def _block(graph: _Graph, name: str, block: Block, x: str, size: int) -> str:
     hidden = graph.clip(graph.dense(x, f"{name}.expand", block.expand), HIDDEN_TOP)
     window = block.window.view(-1, 1, 3, 3)
-    near = graph.convolve(hidden, f"{name}.window", window, block.bias, group=len(window), pads=[1] * 4)
+    near = graph.convolve(
+        hidden, f"{name}.window", window, block.bias, group=len(window), pads=[1] * 4
+    )
     far = [
-        graph.dense(graph.node("AveragePool", [hidden], kernel_shape=shape), f"{name}.{part}", layer, LINE_GAIN)
-        for part, layer, shape in (("ranks", block.across["lines1"], [1, size]), ("files", block.across["lines0"], [size, 1]))
+        graph.dense(
+            graph.node("AveragePool", [hidden], kernel_shape=shape, strides=[1, 1]),
+            f"{name}.{part}",
+            layer,
+            LINE_GAIN,
+        )
+        for part, layer, shape in (
+            ("ranks", block.ranks, [1, size]),
+            ("files", block.files, [size, 1]),
+        )
     ]
     mixed = graph.node("Add", [near, graph.node("Add", far)])
     return graph.node("Add", [x, graph.dense(mixed, f"{name}.project", block.project)])
 
 
 def _policy(graph: _Graph, pairs: str, size: int) -> None:
-    """Multiplies out every pair of squares on each line, and picks the policy's places from those."""
+    """Multiplies out every pair of squares on each line, and picks the policy from those."""
     products, width = [], 2 * MOVE_CHANNELS
     for axis, (line, along) in enumerate(((4, 3), (3, 4))):
         shape = graph.integers(-1, 2, MOVE_CHANNELS, size, size)
@@ -98,7 +110,9 @@ def _policy(graph: _Graph, pairs: str, size: int) -> None:
     arrivals = lines.arrivals(size)
     origins = torch.arange(len(arrivals)) // (size - 1)
     direction = origins % lines.DIRECTIONS
-    start, end = (divmod((places // lines.DIRECTIONS).numpy(), size) for places in (origins, arrivals))
+    start, end = (
+        divmod((places // lines.DIRECTIONS).numpy(), size) for places in (origins, arrivals)
+    )
     on_file, on_rank = (start[1], start[0], end[0]), (start[0], start[1], end[1])
     place = np.where(direction.numpy() < 2, on_file, on_rank)
     places = np.ravel_multi_index((direction.numpy(), *place), (lines.DIRECTIONS, size, size, size))
@@ -117,7 +131,9 @@ def write(network: SeparableNetwork, precision: Precision) -> bytes:
     pools = (graph.mean(features), graph.maximum(features, design.size))
     pooled = graph.node("Concat", [graph.node("Flatten", [pool], axis=1) for pool in pools], axis=1)
     hidden = graph.linear(graph.leave(pooled), "value_hidden", network.value_hidden)
-    outputs = graph.linear(graph.node("Relu", [hidden]), "value_outputs", network.wdl, network.moves_left)
+    outputs = graph.linear(
+        graph.node("Relu", [hidden]), "value_outputs", network.wdl, network.moves_left
+    )
     model = graph.conclude(design, graph.part(outputs, 0, 3), graph.part(outputs, 3, 4))
     if precision == "int8":
         checksum = hashlib.sha256(model.graph.SerializeToString()).hexdigest()

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import TrainerError
 
-DESIGN = ("rules", "planes", "blocks", "channels", "block", "head", "inner", "mix")
+DESIGN = ("rules", "planes", "blocks", "channels", "block", "head", "inner")
 """The settings that define the network, and so cannot change within a run."""
 
 _CHOICES = {
@@ -23,6 +23,8 @@ _MAY_BE_ZERO = (
     *("inner", "cores", "parallel", "seed", "weight_decay", "warmup_samples", "rating_share"),
 )
 _MAX_RATING_SHARE = 0.1
+_PLAIN_PLANES = "base,last2,rep_dst,king12,ones,cap,mob"
+"""Those that TaflZero knows too."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,12 @@ class Settings:
     """The defaults are the preset for a small CPU machine."""
 
     rules: str = "copenhagen"
-    planes: str = "base,last2,rep_dst,king12,ones,cap,mob"
+    planes: str = f"{_PLAIN_PLANES},rays,goal12,land"
     blocks: int = 10
     channels: int = 32
-    block: str = "plain"
+    block: str = "separable"
     head: str = "ends"
     inner: int = 0
-    mix: str = ""
 
     device: str = "cpu"
     selfplay_device: str = "auto"
@@ -44,29 +45,29 @@ class Settings:
     seed: int = 0
 
     parallel: int = 0
-    games_per_file: int = 16
-    full_simulations: int = 48
-    quick_simulations: int = 10
-    full_share: float = 0.45
+    games_per_file: int = 64
+    full_simulations: int = 128
+    quick_simulations: int = 24
+    full_share: float = 0.35
     considered: int = 16
     max_plies: int = 440
 
     min_window: int = 4_000
-    max_window: int = 400_000
+    max_window: int = 800_000
     window_growth: float = 0.4
-    reuse: float = 5.0
+    reuse: float = 4.0
     quick_weight: float = 0.25
 
-    batch: int = 128
+    batch: int = 512
     learning_rate: float = 1.5e-3
-    warmup_samples: int = 6_000
+    warmup_samples: int = 20_000
     decay_samples: int = 2_000_000
     cooldown: float = 0.2
-    weight_decay: float = 0.05
+    weight_decay: float = 0.02
     search_value: float = 0.75
     value_weight: float = 1.0
-    average_samples: int = 32_000
-    export_samples: int = 16_384
+    average_samples: int = 80_000
+    export_samples: int = 65_536
 
     rating_share: float = 0.1
     rating_pairs: int = 8
@@ -123,6 +124,7 @@ def _fault(name: str, value: str | float) -> str | None:
 PRESETS = {
     "cpu": Settings(),
     "gpu": Settings(
+        planes=_PLAIN_PLANES,
         channels=128,
         block="pool",
         device="auto",

@@ -12,9 +12,15 @@ FIXTURES = ROOT / "tests/fixtures/training"
 STARTER = ROOT / "models/starter-10x32.onnx"
 STARTER_PLANES = "base,last2,rep_dst,king12,ply,cap,mob"
 TINY = Settings(
-    planes=STARTER_PLANES, block="plain", blocks=2, channels=8, batch=32, warmup_samples=64, learning_rate=2e-3
+    planes=STARTER_PLANES,
+    block="plain",
+    blocks=2,
+    channels=8,
+    batch=32,
+    warmup_samples=64,
+    learning_rate=2e-3,
 )
-SEPARABLE = {"block": "separable", "planes": "base,last2,rays,goal12,land", "mix": "lines"}
+SEPARABLE = {"block": "separable", "planes": "base,last2,rays,goal12,land"}
 
 torch.set_num_threads(1)
 

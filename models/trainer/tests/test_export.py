@@ -5,7 +5,6 @@ from collections import Counter
 import onnx
 import onnxruntime
 import pytest
-import torch
 from conftest import SEPARABLE, STARTER, TINY, lively
 
 from hnefi_trainer.checkpoint import Checkpoint

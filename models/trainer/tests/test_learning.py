@@ -7,6 +7,7 @@ from conftest import FIXTURES, ROOT, STARTER, TINY, steadily
 
 from hnefi_trainer import TrainerError
 from hnefi_trainer.checkpoint import Checkpoint
+from hnefi_trainer.data import Server
 from hnefi_trainer.export import run_onnx
 from hnefi_trainer.learner import Learner, learning_rate
 from hnefi_trainer.losses import chances_worth, measure

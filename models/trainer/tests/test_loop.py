@@ -125,7 +125,9 @@ def test_the_plain_checkpoint_begins_a_run_in_float32_and_goes_on_in_int8(
     monkeypatch.setitem(LIMITS, "int8", Drift(1, 1, 1))
     settings = {name: str(value) for name, value in SMALL.items()}
     del settings["blocks"], settings["channels"]
-    train_until(monkeypatch, engine, run, ROOT / "models/plain-10x32.safetensors", settings, has_games)
+    train_until(
+        monkeypatch, engine, run, ROOT / "models/plain-10x32.safetensors", settings, has_games
+    )
     assert (seen[0], seen[-1]) == (False, True)
     assert is_int8(run.networks / rating.file_of(rating.name_at(run.load_checkpoint().steps)))
 
