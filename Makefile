@@ -49,7 +49,9 @@ neon-test:
 fairness: build trainer-env
 	@$(TRAINER_PYTHON) studies/fairness.py $(HNEFI)
 
-dist: runtime
-	@dist/pack $(HNEFI) target/dist
+# GPU=cuda or GPU=webgpu packs that runtime instead of the CPU's.
+dist: build
+	@$(HNEFI) setup $(if $(GPU),--$(GPU))
+	@dist/pack $(HNEFI) target/dist $(GPU)
 
 include models/trainer/trainer.mk tests/page/page.mk

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::process::{POLL, Process, Silence, Stop};
+use crate::net::onnxruntime::Card;
 
 const INTERVAL: Duration = Duration::from_secs(3);
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -72,8 +73,8 @@ fn query(stop: &Stop) -> Option<Vec<String>> {
         "--query-compute-apps=pid,used_memory,process_name".into(),
         "--format=csv,noheader,nounits".into(),
     ];
-    let visible = std::env::var("CUDA_VISIBLE_DEVICES").ok().filter(|list| !list.is_empty());
-    command.extend(visible.map(|list| format!("--id={list}")));
+    let visible: Vec<String> = Card::all().map(|card| card.uuid).collect();
+    command.extend((!visible.is_empty()).then(|| format!("--id={}", visible.join(","))));
     let mut process = Process::spawn("nvidia-smi", &command, stop).ok()?;
     let (deadline, mut lines) = (Instant::now() + TIMEOUT, Vec::new());
     loop {

@@ -95,7 +95,7 @@ fn standard_output_holds_replies_and_nothing_else() {
     let (_, output, log) = engine.finish();
     let starts: Vec<&str> = output.split_terminator("\n\n").map(|reply| &reply[..2]).collect();
     assert_eq!(starts, ["=1", "=2", "=3", "=4", "=5", "=6"]);
-    assert!(log.contains(" on cpu ("), "{log}");
+    assert!(log.contains(" on builtin ("), "{log}");
 }
 
 #[test]

@@ -46,11 +46,11 @@ fn a_broken_output_pipe_stops_any_search() {
 #[test]
 fn reaching_the_memory_limit_is_reported_and_commands_are_still_answered() {
     let mut engine = Process::start(&["--memory", "8"]);
-    engine.ok("set_param nodes 14000");
+    engine.ok("set_param nodes 60000");
     engine.ok("time_settings 0 100 1");
     engine.ok("genmove b");
     assert!(engine.stat("tree_bytes") <= f64::from(8 << 20));
-    assert_eq!(engine.stat("nodes"), 14000.0);
+    assert_eq!(engine.stat("nodes"), 60000.0);
     assert_eq!(engine.finish().2.matches("memory limit").count(), 1);
 }
 
@@ -92,6 +92,6 @@ fn perft_and_bench_print_their_figures() {
     let figures: serde_json::Value = serde_json::from_str(&output).unwrap();
     assert!(
         figures["network"].as_f64().unwrap() > 0.0
-            && figures["device"].as_str().unwrap().starts_with("cpu")
+            && figures["device"].as_str().unwrap().starts_with("builtin")
     );
 }

@@ -23,7 +23,7 @@ fn it_answers_as_the_cpu_does_and_searches() {
             engine.ok("raw_net")
         });
         let best = value_after(&wanted, "policy");
-        for key in ["value", &best] {
+        for key in ["value", best] {
             let [a, b] =
                 [&found, &wanted].map(|text| value_after(text, key).parse::<f64>().unwrap());
             assert!((a - b).abs() < 0.002, "{found} {wanted}");

@@ -53,7 +53,7 @@ class Batch:
         planes = self._unpack(self.bits)
         if self.ply_plane is not None:
             planes[:, self.ply_plane] = self.ply[:, None]
-        return planes.unflatten(2, (self.size, self.size))
+        return planes.view(len(planes), -1, self.size, self.size)
 
     @property
     def future(self) -> Tensor:

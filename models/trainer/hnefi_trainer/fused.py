@@ -56,7 +56,7 @@ class Fused:
     def __call__(self, batch: Batch) -> Outputs:
         flat = torch.cat([tensor.flatten() for tensor in self._parameters()])
         flat = torch.where(self._is_dense, round_weights(flat), flat)
-        logits, pooled, future = _Pass.apply(flat, self, batch)  # type: ignore[no-untyped-call]
+        logits, pooled, future = _Pass.apply(flat, self, batch)
         return self._network.conclude(logits[:, 0], logits[:, 1], pooled, future)
 
     def run(self, flat: Tensor, batch: Batch, results: list[Tensor], *, backward: bool) -> Tensor:

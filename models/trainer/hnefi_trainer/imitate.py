@@ -93,7 +93,7 @@ def imitate(
             ]
         except Refused as error:
             raise TrainerError(f"it takes {_HOLD_OUT} games or more to hold some out") from error
-        labeller = teacher and Teacher(teacher, start.network.design, server, device)
+        labeller = Teacher(teacher, start.network.design, server, device) if teacher else None
         learner = Learner(start, settings, device, labeller)
         steps = 2**31 if minutes else math.ceil(settings.reuse * positions / settings.batch)
         started = clock()

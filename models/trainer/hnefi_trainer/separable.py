@@ -22,8 +22,8 @@ MOVE_CHANNELS = 8
 """A move's logit is the product of two vectors of this length, one from each of its ends."""
 PAIR_CHANNELS = 2 * lines.DIRECTIONS * MOVE_CHANNELS
 VALUE_CHANNELS = 64
-LINE_GAIN = 2.0
-"""A line's mean is small, and would otherwise use few of a `Dense` layer's steps."""
+LINE_GAIN, MIXED_GAIN = 4.0, 2.0
+"""Two inputs of `Dense` layers are small, and without these would use few of their steps."""
 
 
 def _rounded(x: Tensor, steps: int) -> Tensor:
@@ -69,7 +69,8 @@ class Block(nn.Module):
         near = functional.conv2d(hidden.permute(0, 3, 1, 2), window, padding=1, groups=len(window))
         ranks = self.ranks(LINE_GAIN * hidden.mean(2, keepdim=True))
         files = self.files(LINE_GAIN * hidden.mean(1, keepdim=True))
-        branch: Tensor = self.project(near.permute(0, 2, 3, 1) + self.bias + ranks + files)
+        mixed = near.permute(0, 2, 3, 1) + self.bias + ranks + files
+        branch: Tensor = self.project(MIXED_GAIN * mixed)
         return x + branch
 
 
@@ -121,7 +122,7 @@ def _logits(pairs: Tensor, size: int, moves: Tensor | None) -> Tensor:
     if moves is None:
         moves = torch.arange(len(arrivals), device=pairs.device).expand(len(pairs), -1)
     moves = moves.clamp(min=0).long()
-    ends = pairs.float().unflatten(2, (2, -1, MOVE_CHANNELS)).unbind(2)
+    ends = pairs.float().reshape(len(pairs), size**2, 2, -1, MOVE_CHANNELS).unbind(2)
     leaving, arriving = (
         end.flatten(1, 2).gather(1, places[..., None].expand(-1, -1, MOVE_CHANNELS))
         for end, places in zip(ends, (moves // (size - 1), arrivals[moves]), strict=True)

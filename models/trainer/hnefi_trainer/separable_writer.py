@@ -18,6 +18,7 @@ from .separable import (
     HIDDEN_TOP,
     INPUT_TOP,
     LINE_GAIN,
+    MIXED_GAIN,
     MOVE_CHANNELS,
     WEIGHT_STEPS,
     Block,
@@ -91,7 +92,7 @@ def _block(graph: _Graph, name: str, block: Block, x: str, size: int) -> str:
         )
     ]
     mixed = graph.node("Add", [near, graph.node("Add", far)])
-    return graph.node("Add", [x, graph.dense(mixed, f"{name}.project", block.project)])
+    return graph.node("Add", [x, graph.dense(mixed, f"{name}.project", block.project, MIXED_GAIN)])
 
 
 def _policy(graph: _Graph, pairs: str, size: int) -> None:
@@ -107,15 +108,12 @@ def _policy(graph: _Graph, pairs: str, size: int) -> None:
         products.append(graph.node("Flatten", [graph.node("MatMul", ends)], axis=1))
     logits = graph.leave(graph.node("Concat", products, axis=1))
 
-    arrivals = lines.arrivals(size)
-    origins = torch.arange(len(arrivals)) // (size - 1)
-    direction = origins % lines.DIRECTIONS
-    start, end = (
-        divmod((places // lines.DIRECTIONS).numpy(), size) for places in (origins, arrivals)
-    )
-    on_file, on_rank = (start[1], start[0], end[0]), (start[0], start[1], end[1])
-    place = np.where(direction.numpy() < 2, on_file, on_rank)
-    places = np.ravel_multi_index((direction.numpy(), *place), (lines.DIRECTIONS, size, size, size))
+    arrivals = lines.arrivals(size).numpy()
+    origins, direction = np.divmod(np.arange(len(arrivals)) // (size - 1), lines.DIRECTIONS)
+    rank, file = np.divmod(origins, size)
+    to_rank, to_file = np.divmod(arrivals // lines.DIRECTIONS, size)
+    place = np.where(direction < 2, (file, rank, to_rank), (rank, file, to_file))
+    places = np.ravel_multi_index((direction, *place), (lines.DIRECTIONS, size, size, size))
     graph.node("Gather", [logits, graph.constant(places.astype(np.int32))], "policy", axis=1)
 
 

@@ -98,6 +98,9 @@ fn a_device_that_fails_or_hangs_is_given_up_with_the_cause() {
 fn the_lanes_have_ended_when_the_device_is_gone() {
     let held = Arc::new(());
     let by_lanes = held.clone();
-    drop(echo(move || Ok(drop(by_lanes.clone()))));
+    drop(echo(move || {
+        assert!(Arc::strong_count(&by_lanes) > 1);
+        Ok(())
+    }));
     assert_eq!(Arc::strong_count(&held), 1);
 }

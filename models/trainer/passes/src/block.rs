@@ -6,7 +6,8 @@ use crate::dense::{Dense, Scratch};
 use crate::tensor::{Tensor, Vector, clip, through_clip};
 
 pub const HIDDEN_TOP: f32 = 8.0;
-const LINE_GAIN: f32 = 2.0;
+const LINE_GAIN: f32 = 4.0;
+const MIXED_GAIN: f32 = 2.0;
 
 pub struct Block {
     inner: usize,
@@ -134,7 +135,8 @@ impl Block {
             let (taps, bias) = (from_fn(|n| window[n]), window[9]);
             let [ranks, files] = work.lines.each_ref().map(|line| line.vector(vector));
             each_window(hidden.vector(vector), size, &mut work.grid, |rank, file, around| {
-                mixed[rank * size + file] = weigh(&around, &taps, bias + ranks[rank] + files[file]);
+                mixed[rank * size + file] =
+                    weigh(&around, &taps, bias + ranks[rank] + files[file]) * MIXED_GAIN;
             });
         }
         self.project.forward(mixed, &mut work.scratch, |at, sum| out.data[at] = x.data[at] + sum);
@@ -149,8 +151,9 @@ impl Block {
         work: &mut Workspace,
     ) {
         let (Saved { hidden, means, mixed }, size) = (&mut work.gradients, work.size);
-        self.project
-            .backward(&saved.mixed, gradient, &mut work.scratch, |at, g| mixed.data[at] = g);
+        self.project.backward(&saved.mixed, gradient, &mut work.scratch, |at, g| {
+            mixed.data[at] = g * MIXED_GAIN
+        });
         sum_lines(mixed, size, 1.0, means);
         for (n, line) in work.lines.iter_mut().enumerate() {
             self.lines[n].backward(&saved.means[n], &means[n], &mut work.scratch, |at, g| {

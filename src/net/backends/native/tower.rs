@@ -5,8 +5,8 @@
 
 use super::lanes::{Bytes, Kernel, LANES, Lanes, TILE_MULTIPLE, Words, ZEROS};
 use super::weights::{
-    Block, Dense, INPUT_BITS, MIXED_BITS, MOVE_CHANNELS, STREAM_BITS, SUM_BITS, Summary,
-    VALUE_CHANNELS, Weights, Window,
+    Block, Dense, INPUT_BITS, MIXED_BITS, MIXED_SHIFT, MOVE_CHANNELS, STREAM_BITS, STREAM_SHIFT,
+    SUM_BITS, Summary, VALUE_CHANNELS, Weights, Window,
 };
 use crate::net::Query;
 use crate::net::planes::words_per_plane;
@@ -122,7 +122,7 @@ fn stem<L: Lanes>(l: L, weights: &Weights, b: &mut Buffers) {
             }
         }
         for (x, input) in stream.iter().zip(input) {
-            *input = l.bytes::<{ STREAM_BITS - INPUT_BITS }>(l.load(x));
+            *input = l.bytes::<STREAM_SHIFT>(l.load(x));
         }
     }
 }
@@ -187,13 +187,13 @@ fn block<L: Lanes, const TILE: usize>(l: L, weights: &Block, b: &mut Buffers) {
             let tile = stream[first..][..TILE].iter_mut().zip(&mut input[first..][..TILE]);
             for (&sums, (x, input)) in sums.iter().zip(tile) {
                 let sum = l.add(l.load(x), l.narrow::<{ SUM_BITS - STREAM_BITS }>(sums));
-                (*x, *input) = (l.store(sum), l.bytes::<{ STREAM_BITS - INPUT_BITS }>(sum));
+                (*x, *input) = (l.store(sum), l.bytes::<STREAM_SHIFT>(sum));
             }
         }
     }
 }
 
-/// Twice the means of each rank and of each file, ready for a dense layer.
+/// Four times the means of each rank and of each file, ready for a dense layer.
 #[inline(always)]
 fn line_means<L: Lanes>(
     l: L,
@@ -202,7 +202,7 @@ fn line_means<L: Lanes>(
     [ranks, files]: [&mut [Bytes]; 2],
 ) {
     // The means are summed at half their scale, so that none can overflow.
-    const SHIFT: i32 = SUM_BITS - INPUT_BITS - 2;
+    const SHIFT: i32 = SUM_BITS - INPUT_BITS - 3;
     let size = sums.len();
     let (share, rounding) = (l.splat(((1 << 14) / size) as i16), l.splat(1 << SHIFT >> 1));
     sums.fill(l.store(rounding));
@@ -249,7 +249,7 @@ fn depthwise<L: Lanes>(
         for (file, (out, of_file)) in out.iter_mut().zip(files).enumerate() {
             let sum = add_file(l.add(this, l.load(of_file)), file + 1, 2);
             (this, next) = (add_file(next, file + 1, 1), add_file(bias, file + 1, 0));
-            *out = l.bytes::<{ MIXED_BITS - INPUT_BITS }>(sum);
+            *out = l.bytes::<MIXED_SHIFT>(sum);
         }
     }
 }

@@ -22,10 +22,14 @@ const DESIGN: &str = "separable-1";
 pub const INPUT_BITS: i32 = 5;
 /// A dense layer's sums, and a block's hidden channels, which so reach 8.
 pub const SUM_BITS: i32 = INPUT_BITS + 7;
-/// The residual stream, to 128.
-pub const STREAM_BITS: i32 = 8;
+/// The residual stream, to 64.
+pub const STREAM_BITS: i32 = 9;
 /// A depthwise convolution's sums and the vectors of moves, to 64.
 pub const MIXED_BITS: i32 = 9;
+
+/// The shifts that make a dense layer's input of the stream, and of twice the depthwise sums.
+pub const STREAM_SHIFT: i32 = STREAM_BITS - INPUT_BITS;
+pub const MIXED_SHIFT: i32 = MIXED_BITS - INPUT_BITS - 1;
 
 pub const MAX_CHANNELS: usize = 512;
 pub const MOVE_CHANNELS: usize = 8;
@@ -99,7 +103,7 @@ impl Tensors {
         Ok(self.data(name, onnx::FLOAT, count)?.iter().map(|&x| f32::from_le_bytes(x)).collect())
     }
 
-    /// `shift` is the one by which its sums will be narrowed. The bias makes that round.
+    /// `shift` is the one by which its sums will be narrowed.
     fn dense(&self, name: &str, inputs: usize, outputs: usize, shift: i32) -> Result<Dense> {
         let numbers = self.data::<1>(&format!("{name}.weight"), onnx::INT8, inputs * outputs)?;
         let (width, height) = (inputs.div_ceil(LANES), outputs.div_ceil(LANES));
@@ -107,7 +111,7 @@ impl Tensors {
         let mut biases = vec![Aligned([0; LANES]); height];
         for (to, bias) in self.floats(&format!("{name}.bias"), outputs)?.into_iter().enumerate() {
             let (vector, lane) = (to / LANES, sum_place(to % LANES));
-            biases[vector].0[lane] = fixed(bias, SUM_BITS, 1 << 20)? + (1 << shift >> 1);
+            biases[vector].0[lane] = fixed(bias + rounding(SUM_BITS, shift), SUM_BITS, 1 << 20)?;
             for (from, &[weight]) in numbers[to * inputs..][..inputs].iter().enumerate() {
                 ensure!(weight as i8 != i8::MIN, "{name} has a weight of -128");
                 let quads = &mut weights[vector * width + from / LANES][from % LANES / 4];
@@ -122,7 +126,7 @@ impl Tensors {
         let mut stem = vec![vec![[ZEROS; 256]; planes.div_ceil(8)]; channels.div_ceil(LANES)];
         let biases = self.floats("stem.bias", channels)?;
         for (channel, (weights, bias)) in weights.chunks(planes).zip(biases).enumerate() {
-            let mut bias = bias + ROUNDING;
+            let mut bias = bias + rounding(STREAM_BITS, STREAM_SHIFT);
             for (table, weights) in stem[channel / LANES].iter_mut().zip(weights.chunks(8)) {
                 for (byte, entry) in table.iter_mut().enumerate() {
                     let set = weights.iter().enumerate().filter(|(bit, _)| byte >> bit & 1 == 1);
@@ -143,7 +147,7 @@ impl Tensors {
         let mut windows: Vec<Window> = (0..inner.div_ceil(LANES)).map(blank).collect();
         for (channel, (taps, bias)) in taps.chunks(9).zip(biases).enumerate() {
             let (window, lane) = (&mut windows[channel / LANES], channel % LANES);
-            window.bias.0[lane] = word(bias + ROUNDING, MIXED_BITS)?;
+            window.bias.0[lane] = word(bias + rounding(MIXED_BITS, MIXED_SHIFT), MIXED_BITS)?;
             for (words, &tap) in window.taps.iter_mut().zip(taps) {
                 words.0[lane] = word(tap, 15 + MIXED_BITS - SUM_BITS)?;
             }
@@ -170,8 +174,10 @@ impl Tensors {
     }
 }
 
-/// Half a step of a dense layer's input. With it in a bias, the shift to that input rounds.
-const ROUNDING: f32 = 0.5 / (1 << INPUT_BITS) as f32;
+/// What a later shift will lose on average. With it in a bias, that shift rounds.
+fn rounding(bits: i32, shift: i32) -> f32 {
+    ((1 << shift) - 1) as f32 / (2 << bits) as f32
+}
 
 fn fixed(number: f32, bits: i32, limit: i32) -> Result<i32> {
     let scaled = (number * (1 << bits) as f32).round();

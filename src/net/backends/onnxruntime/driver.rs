@@ -1,6 +1,6 @@
 //! The few calls that we make to NVIDIA's driver: what card it has, and copies on a stream.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -33,30 +33,60 @@ macro_rules! call {
     };
 }
 
-/// The first GPU that CUDA shows; `CUDA_VISIBLE_DEVICES` chooses among several.
+/// A GPU that CUDA shows; `CUDA_VISIBLE_DEVICES` chooses among several.
 pub struct Card {
     pub name: String,
-    /// The newest CUDA that the driver supports, such as "13.0".
-    pub cuda: String,
+    /// As `nvidia-smi` writes it. That numbers cards by bus and CUDA by speed, but both know this.
+    pub uuid: String,
+    /// The newest CUDA that the driver supports.
+    pub cuda: Version,
+    pub capability: Version,
     device: c_int,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version(pub c_int, pub c_int);
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
 impl Card {
+    /// The first, which is the one that the engine uses.
     pub fn find() -> Result<Card> {
         driver()?;
-        let (mut version, mut device, mut name) = (0, 0, [0u8; 256]);
-        // SAFETY: each pointer is to a live local, and the length given for `name` leaves room for
-        // its final zero.
-        let mut ask = || unsafe {
+        Card::numbered(0).context("the NVIDIA driver finds no usable GPU")
+    }
+
+    pub fn all() -> impl Iterator<Item = Card> {
+        (0..).map_while(|number| Card::numbered(number).ok())
+    }
+
+    fn numbered(number: c_int) -> Result<Card> {
+        const CAPABILITY: [c_int; 2] = [75, 76];
+        let (mut version, mut device, mut capability) = (0, 0, [0; 2]);
+        let (mut name, mut uuid) = ([0u8; 256], [0u8; 16]);
+        // SAFETY: each pointer is to a live local of the size that is written, and the length given
+        // for `name` leaves room for its final zero.
+        unsafe {
             call!(cuInit(0 => c_uint))?;
             call!(cuDriverGetVersion(&mut version => *mut c_int))?;
-            call!(cuDeviceGet(&mut device => *mut c_int, 0 => c_int))?;
-            call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int))
-        };
-        ask().context("the NVIDIA driver finds no usable GPU")?;
+            call!(cuDeviceGet(&mut device => *mut c_int, number => c_int))?;
+            call!(cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => c_int, device => c_int))?;
+            call!(cuDeviceGetUuid(uuid.as_mut_ptr() => *mut u8, device => c_int))?;
+            for (part, key) in capability.iter_mut().zip(CAPABILITY) {
+                call!(cuDeviceGetAttribute(part => *mut c_int, key => c_int, device => c_int))?;
+            }
+        }
+        let hex = format!("{:032x}", u128::from_be_bytes(uuid));
+        let groups = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]];
         Ok(Card {
             name: CStr::from_bytes_until_nul(&name)?.to_string_lossy().into_owned(),
-            cuda: format!("{}.{}", version / 1000, version % 1000 / 10),
+            uuid: format!("GPU-{}", groups.join("-")),
+            cuda: Version(version / 1000, version % 1000 / 10),
+            capability: Version(capability[0], capability[1]),
             device,
         })
     }

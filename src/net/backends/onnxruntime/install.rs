@@ -11,8 +11,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
+use super::driver::Card;
 use super::library::{installed_folder, is_library, runtime_in};
-use super::wheels::{Flavour, RUNTIME_VERSION, Wheel, wheels};
+use super::wheels::{Flavour, RUNTIME_VERSION, Wheel, check_cuda, wheels};
 
 /// The Python that the pinned wheels are labelled for. Their libraries do not depend on it.
 const WHEEL_PYTHON: &str = "3.12";
@@ -27,6 +28,12 @@ pub fn install(flavour: Flavour, source: Option<&Path>) -> Result<PathBuf> {
             !wheels.is_empty(),
             "there is no such build for {OS} on {ARCH}; set ORT_DYLIB_PATH to a library of your own"
         );
+        // With no card here, the files may be meant for another machine.
+        if let (Flavour::Cuda, None, Ok(card)) = (flavour, source, Card::find()) {
+            let advice =
+                || format!("the {} cannot use CUDA; try `hnefi setup --webgpu`", card.name);
+            check_cuda(card.capability, card.cuda, OS).with_context(advice)?;
+        }
         install_wheels(&wheels, source, &folder)?;
     }
     Ok(folder)

@@ -1,5 +1,9 @@
 //! The wheels that `hnefi setup` installs: Microsoft's and NVIDIA's own, pinned by checksum.
 
+use anyhow::{Result, ensure};
+
+use super::driver::Version;
+
 pub(super) const RUNTIME_VERSION: &str = "1.32.0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +38,19 @@ pub(super) fn wheels(flavour: Flavour, os: &str, arch: &str) -> Vec<Wheel> {
         sha256,
     })
     .collect()
+}
+
+/// Fails unless the CUDA wheels can run on such a card and driver. Code for one compute capability
+/// also runs on the later ones of its major version.
+pub(super) fn check_cuda(capability: Version, driver: Version, os: &str) -> Result<()> {
+    ensure!(driver.0 >= 13, "its driver supports CUDA {driver}, and 13 is needed; update it");
+    let has_code = match capability {
+        Version(7, 5) | Version(8 | 12, _) => true,
+        Version(9, _) => os != "windows",
+        _ => false,
+    };
+    ensure!(has_code, "ONNX Runtime has no code for its compute capability, {capability}");
+    Ok(())
 }
 
 type Row = (&'static str, &'static str, &'static str, &'static str, &'static str);
@@ -71,3 +88,18 @@ const WEBGPU: &[Row] = &[
     ("windows x86_64", "onnxruntime-ep-webgpu", "0.4.0", "win_amd64", "7db646669d1a2390551da675115ea125e68cb3d4d2c3a2d6e463372bf8d6ea87"),
     ("windows aarch64", "onnxruntime-ep-webgpu", "0.4.0", "win_arm64", "a9586f6744370776059edd794c11bca2f563258a5bd2707864aefff31d3af39f"),
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_needs_a_new_driver_and_code_for_its_capability() {
+        let fits = |major, minor, cuda, os| {
+            check_cuda(Version(major, minor), Version(cuda, 0), os).is_ok()
+        };
+        assert!(fits(7, 5, 13, "linux") && fits(8, 7, 14, "windows") && fits(9, 0, 13, "linux"));
+        assert!(!fits(7, 0, 13, "linux") && !fits(10, 0, 13, "linux"));
+        assert!(!fits(8, 9, 12, "linux") && !fits(9, 0, 13, "windows"));
+    }
+}
