@@ -33,14 +33,8 @@ lint:
 engine-test: runtime
 	cargo test --locked
 
-# The plugin gets a data folder of its own, so that testing changes nothing for play.
-webgpu-test: export HNEFI_HOME := $(ENVIRONMENTS)/webgpu
 webgpu-test: build
-	@$(HNEFI) setup --webgpu
-	@ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 || [ "$$(uname)" != Linux ] || { \
-		apt-get update -qq && DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y -qq --no-install-recommends mesa-vulkan-drivers libvulkan1; }
-	cargo test --locked --test engine webgpu:: -- --ignored
+	@tests/webgpu $(HNEFI) "$(ENVIRONMENTS)/webgpu"
 
 # The kernels' tests on an emulated Arm processor.
 neon-test:
