@@ -20,7 +20,7 @@ from .model import Outputs
 from .muon import Muon
 from .origin import unfold_norms
 from .settings import Settings
-from .steps import Captured
+from .steps import Captured, is_captured
 from .teacher import Teacher
 
 _MAX_GRADIENT_NORM = 5.0
@@ -112,10 +112,10 @@ class Learner:
         self._bfloat16 = has_bfloat16(device) and not self._fused
         self._figures: list[str] = []
         self._step: Callable[[Batch], Tensor] = self._descend
-        if cuda:
+        if is_captured(device):
             for block in self._network.tower:
                 block.compile(dynamic=False)
-            self._step = Captured(self._descend, device)
+            self._step = Captured(self._descend)
 
     def train(self, server: Server, steps: int, progress: Callable[[], float | None]) -> Stint:
         """Take up to `steps` steps. `progress` is asked before each, and None stops them."""
@@ -134,7 +134,7 @@ class Learner:
                 batch = next(batches)
                 loading += time.monotonic() - started
                 self._advance(done)
-                sums = sums + self._step(batch)
+                sums = sums + self._step(batch.to(self.device))
                 if self.steps % _CHECKED_STEPS == 0:
                     self._check(sums)
                 seconds += time.monotonic() - started

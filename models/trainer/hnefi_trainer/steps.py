@@ -1,5 +1,6 @@
 """Replaying a training step on a GPU, where launching its many small kernels would take longest."""
 
+import os
 from collections.abc import Callable
 
 import torch
@@ -13,18 +14,23 @@ _WIDTH_STEP = 256
 """Lists of moves are padded to a multiple of this, so that one graph serves nearly every batch."""
 
 
+def is_captured(device: torch.device) -> bool:
+    """Whether steps are compiled and captured. The engine obeys the same switch."""
+    return device.type == "cuda" and os.environ.get("HNEFI_CUDA_GRAPHS") != "0"
+
+
 class Captured:
     """Runs `step` as a CUDA graph. It must read only its batch and tensors that stay in place."""
 
-    def __init__(self, step: Callable[[Batch], Tensor], device: torch.device) -> None:
-        self._step, self._device = step, device
+    def __init__(self, step: Callable[[Batch], Tensor]) -> None:
+        self._step = step
         self._stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
         self._batch: Batch | None = None
         self._graph: tuple[torch.cuda.CUDAGraph, Tensor] | None = None
         self._runs = 0
 
     def __call__(self, batch: Batch) -> Tensor:
-        batch, width = batch.to(self._device), batch.moves.shape[2]
+        width = batch.moves.shape[2]
         if self._batch is None or width > self._batch.moves.shape[2]:
             self._batch = batch.padded(width + -width % _WIDTH_STEP)
             self._graph, self._runs = None, 0

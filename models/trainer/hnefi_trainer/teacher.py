@@ -11,6 +11,7 @@ from .data import Batch, Server
 from .export import export, open_session, run_session
 from .losses import legal_log_policy
 from .model import PLIES_SCALE, Design, Network
+from .steps import is_captured
 
 
 class Teacher:
@@ -32,7 +33,7 @@ class Teacher:
         self._network, self._session = copy.deepcopy(network).to(device).eval(), None
         if device.type == "cpu":
             self._session = open_session(export(network, "int8", server, 1024)[0])
-        else:
+        if is_captured(device):
             for block in self._network.to(memory_format=torch.channels_last).tower:
                 block.compile(dynamic=False)
 

@@ -32,8 +32,6 @@ impl Provider {
             .with_conv_algorithm_search(ep::cuda::ConvAlgorithmSearch::Exhaustive)
             .with_conv_max_workspace(true)
             .with_tf32(true)
-            .with_prefer_nhwc(std::env::var_os("X_NHWC").is_some())
-            .with_fuse_conv_bias(std::env::var_os("X_FUSE").is_some())
             .with_cuda_graph(self == Provider::Cuda { graphs: true });
         // SAFETY: a lane drops its stream after its sessions.
         let cuda = unsafe { cuda.with_compute_stream(stream.handle()) }.build();

@@ -101,9 +101,6 @@ impl Stream {
         // SAFETY: each pointer is to a live local. The primary context is the one that ONNX Runtime
         // uses too, and is kept for as long as the process lives.
         unsafe {
-            if std::env::var_os("X_BLOCK").is_some() {
-                call!(cuDevicePrimaryCtxSetFlags_v2(card.device => c_int, 4 => c_uint))?;
-            }
             call!(cuDevicePrimaryCtxRetain(&mut context => *mut Handle, card.device => c_int))?;
             call!(cuCtxSetCurrent(context => Handle))?;
             call!(cuStreamCreate(&mut stream => *mut Handle, NON_BLOCKING => c_uint))?;

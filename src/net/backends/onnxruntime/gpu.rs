@@ -32,14 +32,11 @@ pub fn start_cuda(model: &Arc<Model>, tensorrt: bool, many_games: bool) -> Resul
     preload_nvidia_libraries(library);
 
     // Each size costs TensorRT a slow build, so it gets fewer.
-    let mut sizes = model.batch_sizes(match (tensorrt, many_games) {
+    let sizes = model.batch_sizes(match (tensorrt, many_games) {
         (false, false) => &[32, 128, 256, 512],
         (true, false) => &[32, 256],
         (_, true) => &[128, 512, 1024],
     });
-    if let Ok(s) = std::env::var("X_SIZES") {
-        sizes = s.split(',').map(|n| n.parse().unwrap()).collect();
-    }
     let graphs = std::env::var_os("HNEFI_CUDA_GRAPHS").is_none_or(|setting| setting != "0");
     let mut provider = if tensorrt { Provider::TensorRt } else { Provider::Cuda { graphs } };
     if tensorrt {
@@ -99,7 +96,6 @@ impl Reference {
 
     /// A provider can register and still leave the work to the CPU.
     fn check_outpaced(&mut self, device: &Arc<Device>, name: &str) -> Result<()> {
-        log::debug!("{:?}", device.timings());
         let rate =
             |one: &mut dyn Evaluator| check::rate(one, &self.answers, Duration::from_millis(20));
         let is_faster = rate(&mut *device.evaluators(1)[0])? > 1.5 * rate(&mut *self.cpu)?;
