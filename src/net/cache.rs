@@ -3,13 +3,13 @@
 //! The key covers all that the network sees and the moves asked about, so history needs no special
 //! care. Only numbers are stored: a collision could misjudge a position but never suggest a move.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::quality::FixedState;
 use parking_lot::Mutex;
 
-use super::Query;
+use super::{Query, prefetch};
 
 const SHARDS: usize = 16;
 /// A typical answer's share of the ring, in numbers. It sets the size of the index.
@@ -17,6 +17,9 @@ const TYPICAL_LENGTH: usize = 128;
 
 pub struct Cache {
     shards: Vec<Mutex<Shard>>,
+    /// The address of each shard's index, and their length.
+    indexes: Vec<usize>,
+    slots: usize,
     /// Part of every key, so that changing it empties the cache at no cost.
     generation: AtomicU64,
 }
@@ -37,23 +40,38 @@ impl Cache {
             let (index, ring) = (vec![[0; 2]; slots], vec![0.0; slots * TYPICAL_LENGTH]);
             Mutex::new(Shard { index, ring, written: 0 })
         };
-        Cache { shards: (0..SHARDS).map(shard).collect(), generation: AtomicU64::new(0) }
+        let shards: Vec<_> = (0..SHARDS).map(shard).collect();
+        let indexes = shards.iter().map(|shard| shard.lock().index.as_ptr().addr()).collect();
+        Cache { shards, indexes, slots, generation: AtomicU64::new(0) }
     }
 
     pub fn clear(&self) {
         self.generation.fetch_add(1, Ordering::Relaxed);
     }
 
+    /// Also starts to fetch the key's slot, so a lookup is quicker for being put off a little.
     pub fn key(&self, query: &Query) -> u64 {
-        let generation = self.generation.load(Ordering::Relaxed);
-        FixedState::default().hash_one((generation, &query.planes, &query.moves)) | 1
+        let mut hasher = FixedState::default().build_hasher();
+        (self.generation.load(Ordering::Relaxed), &query.planes).hash(&mut hasher);
+        let (eights, rest) = query.moves.as_chunks::<8>();
+        for eight in eights {
+            hasher.write_u128(eight.iter().rfold(0, |n, mv| n << 16 | u128::from(mv.to_bits())));
+        }
+        rest.hash(&mut hasher);
+        let key = hasher.finish() | 1;
+        let (shard, slot) = self.locate(key);
+        prefetch(self.indexes[shard] + slot * size_of::<[u64; 2]>());
+        key
+    }
+
+    fn locate(&self, key: u64) -> (usize, usize) {
+        ((key >> 1) as usize % SHARDS, (((key >> 32) * self.slots as u64) >> 32) as usize)
     }
 
     /// The key's shard, locked, and its slot in the index.
     fn slot(&self, key: u64) -> (parking_lot::MutexGuard<'_, Shard>, usize) {
-        let shard = self.shards[(key >> 1) as usize % SHARDS].lock();
-        let slot = ((key >> 32) * shard.index.len() as u64) >> 32;
-        (shard, slot as usize)
+        let (shard, slot) = self.locate(key);
+        (self.shards[shard].lock(), slot)
     }
 
     /// Fills in the query's answer if it is known.

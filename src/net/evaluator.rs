@@ -62,15 +62,24 @@ impl Answer {
 
     /// The softmax of the logits at a temperature.
     pub fn priors(&self, temperature: f32) -> smallvec::SmallVec<[f32; 256]> {
-        let top =
-            self.logits.iter().fold(f32::MIN, |top, &logit| if logit > top { logit } else { top });
+        let top = fold_in_lanes(&self.logits, f32::MIN, |a, b| if a > b { a } else { b });
         let mut priors = smallvec::SmallVec::<[f32; 256]>::from_slice(&self.logits);
         let scale = std::f32::consts::LOG2_E / temperature;
         priors.iter_mut().for_each(|prior| *prior = exp2_of_negative((*prior - top) * scale));
-        let share = 1.0 / priors.iter().sum::<f32>();
+        let share = 1.0 / fold_in_lanes(&priors, 0.0, |a, b| a + b);
         priors.iter_mut().for_each(|prior| *prior *= share);
         priors
     }
+}
+
+/// A compiler may not reorder a fold of floats, and so cannot vectorise one unaided.
+#[inline(always)]
+fn fold_in_lanes(numbers: &[f32], neutral: f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
+    let (eights, rest) = numbers.as_chunks::<8>();
+    let lanes = eights.iter().fold([neutral; 8], |lanes, eight| {
+        std::array::from_fn(|lane| combine(lanes[lane], eight[lane]))
+    });
+    lanes.iter().chain(rest).fold(neutral, |all, &number| combine(all, number))
 }
 
 /// Two to a power that is not positive, within one part in 10,000. Unlike the library's, it is

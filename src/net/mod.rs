@@ -12,6 +12,7 @@ mod model;
 mod network;
 pub mod onnx;
 pub mod planes;
+mod prefetch;
 
 pub use backends::standin::StandIn;
 pub use backends::{native, onnxruntime};
@@ -20,3 +21,4 @@ pub use embedded::Embedded;
 pub use evaluator::{Answer, Evaluator, Query};
 pub use model::{Model, Precision};
 pub use network::{Backend, Network, NetworkOptions, Spare};
+pub(crate) use prefetch::prefetch;

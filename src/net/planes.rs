@@ -254,7 +254,9 @@ pub fn policy_size(size: usize) -> usize {
 #[inline(always)]
 pub fn policy_index(mv: Move, size: usize) -> usize {
     let (direction, distance) = mv.course();
-    (mv.from().index(size) * 4 + direction as usize) * (size - 1) + distance - 1
+    let (Square { file, rank }, size) = (mv.from(), size as u16);
+    let origin = u16::from(rank) * size + u16::from(file);
+    usize::from((origin * 4 + direction) * (size - 1) + distance - 1)
 }
 
 #[cfg(test)]

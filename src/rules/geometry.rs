@@ -161,15 +161,24 @@ impl Move {
         }
     }
 
-    /// The move that reaches `to` after `distance` steps in `direction`.
+    /// The moves from a square in one direction, shortest first. Those past the edge mean nothing.
     #[inline(always)]
-    pub(super) fn arriving(to: Square, direction: Direction, distance: u8) -> Move {
-        let Square { file, rank } = to;
-        match direction {
-            Direction::South => Move::pack(Square { file, rank: rank + distance }, rank, true),
-            Direction::North => Move::pack(Square { file, rank: rank - distance }, rank, true),
-            Direction::West => Move::pack(Square { file: file + distance, rank }, file, false),
-            Direction::East => Move::pack(Square { file: file - distance, rank }, file, false),
+    pub(super) fn fill_ray(from: Square, direction: Direction, moves: &mut [Move]) {
+        /// Every target, rising twice over and then falling.
+        static TARGETS: [u16; 128] = {
+            let (mut table, mut n) = ([0; 128], 0);
+            while n < 64 {
+                (table[n], table[127 - n]) = ((n as u16 % 32) << 10, (n as u16 % 32) << 10);
+                n += 1;
+            }
+            table
+        };
+        let vertical = matches!(direction, Direction::South | Direction::North);
+        let start = usize::from(if vertical { from.rank } else { from.file }) % 32;
+        let is_rising = matches!(direction, Direction::North | Direction::East);
+        let targets = &TARGETS[if is_rising { start + 1 } else { 96 - start }..][..moves.len()];
+        for (mv, target) in moves.iter_mut().zip(targets) {
+            *mv = Move(Move::pack(from, 0, vertical).0 | target);
         }
     }
 
@@ -204,13 +213,18 @@ impl Move {
         }
     }
 
-    /// Which way the piece slides, and over how many squares.
+    /// The place in [`Direction::ALL`] of the way that the piece slides, and over how many squares.
+    /// In 16 bits and with no table, so that a loop over moves is vectorised.
     #[inline(always)]
-    pub fn course(self) -> (Direction, usize) {
-        let vertical = self.0 >> 15;
-        let start = (self.0 >> (5 * vertical) & 31) as u8;
-        let direction = usize::from(2 - 2 * vertical) + usize::from(self.target() > start);
-        (Direction::ALL[direction], usize::from(self.target().abs_diff(start)))
+    pub fn course(self) -> (u16, u16) {
+        let (first, start) = if self.is_vertical() { (0, self.0 >> 5) } else { (2, self.0) };
+        let steps = (self.0 >> 10 & 31) as i16 - (start & 31) as i16;
+        (first + u16::from(steps > 0), steps.unsigned_abs())
+    }
+
+    #[inline(always)]
+    pub fn direction(self) -> Direction {
+        Direction::ALL[usize::from(self.course().0)]
     }
 
     #[inline(always)]

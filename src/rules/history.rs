@@ -267,6 +267,20 @@ impl<B: Bitboard> History<B> {
         }
     }
 
+    /// Makes `moves` the ones that follow `depth`, keeping those that are in place already.
+    #[inline]
+    pub fn follow(&mut self, mut depth: usize, moves: impl Iterator<Item = Move>) {
+        let mut moves = moves.peekable();
+        while moves
+            .next_if(|&mv| self.frames.get(depth + 1).is_some_and(|f| f.mv == Some(mv)))
+            .is_some()
+        {
+            depth += 1;
+        }
+        self.rewind(depth);
+        moves.for_each(|mv| self.push(mv));
+    }
+
     /// Hands the turn over without a move, to see what the other side threatens. Nothing before
     /// the pass counts for repetition.
     pub fn push_pass(&mut self) {

@@ -1,4 +1,4 @@
-//! Move generation. All of a side's pieces slide at once, a step at a time.
+//! Move generation.
 //!
 //! These moves owe nothing to history. [`super::History`] takes out those that repetition forbids.
 
@@ -7,7 +7,8 @@ use arrayvec::ArrayVec;
 use super::board::Ways;
 use super::{Bitboard, Board, Direction, MAX_SIZE, Move, Position, Side};
 
-/// No square can be reached by more than four moves.
+/// No square can be reached by more than four moves, nor one on an edge by more than three. That
+/// leaves room to append a whole ray before cutting it short.
 pub type MoveList = ArrayVec<Move, { 4 * MAX_SIZE * MAX_SIZE }>;
 
 impl<B: Bitboard> Ways<B> {
@@ -23,6 +24,44 @@ impl<B: Bitboard> Ways<B> {
             | self.slide(pieces, Direction::North, empty)
             | self.slide(pieces, Direction::West, empty)
             | self.slide(pieces, Direction::East, empty)
+    }
+
+    /// Appends the moves in one direction that end on one of `targets`, a piece at a time.
+    #[inline(always)]
+    fn moves(&self, pieces: B, direction: Direction, empty: B, targets: B, list: &mut MoveList) {
+        let (open, back) = (empty & self.lanes[direction as usize], direction.opposite());
+        let stops = open & targets & self.stops;
+        let ways = stops | stops.slide(back, open);
+        let (starts, gaps) = (ways.step(back), ways ^ stops);
+        let ends = ways & !starts;
+        for from in (pieces & starts).squares() {
+            let (ray, start) = (B::ray(from, direction), from.index(B::STRIDE));
+            let length = match direction {
+                Direction::South => (start - (ray & ends).highest()) / B::STRIDE,
+                Direction::North => ((ray & ends).lowest() - start) / B::STRIDE,
+                Direction::West => start - (ray & ends).highest(),
+                Direction::East => (ray & ends).lowest() - start,
+            };
+            let moves = &mut [Move::default(); 24][..B::STRIDE.next_multiple_of(8)];
+            Move::fill_ray(from, direction, moves);
+            if ray.meets(gaps) {
+                list.extend(
+                    moves[..length].iter().copied().filter(|mv| B::of(mv.to()).meets(stops)),
+                );
+            } else {
+                // Copying a fixed number needs no branch.
+                let end = list.len() + length;
+                list.try_extend_from_slice(moves).expect("room");
+                list.truncate(end);
+            }
+        }
+    }
+
+    fn all_moves(&self, pieces: B, empty: B, targets: B, list: &mut MoveList) {
+        self.moves(pieces, Direction::South, empty, targets, list);
+        self.moves(pieces, Direction::North, empty, targets, list);
+        self.moves(pieces, Direction::West, empty, targets, list);
+        self.moves(pieces, Direction::East, empty, targets, list);
     }
 }
 
@@ -75,35 +114,16 @@ impl<B: Bitboard> Board<B> {
     /// alone.
     pub fn moves_between(&self, position: &Position<B>, targets: B, list: &mut MoveList) {
         let (pieces, empty) = (position.pieces(position.turn), self.empty(position));
-        let (men_stops, king_stops) = (targets & self.men.stops, targets & self.king.stops);
-        let mut slide = {
-            #[inline(always)]
-            |direction: Direction| {
-                let men_open = empty & self.men.lanes[direction as usize];
-                let king_open = empty & self.king.lanes[direction as usize];
-                let (mut men, mut king) = (pieces & !position.king, pieces & position.king);
-                for distance in 1.. {
-                    men = men.step(direction) & men_open;
-                    king = king.step(direction) & king_open;
-                    if (men | king).is_empty() {
-                        break;
-                    }
-                    for to in (men & men_stops | king & king_stops).squares() {
-                        list.push(Move::arriving(to, direction, distance));
-                    }
-                }
-            }
-        };
-        slide(Direction::South);
-        slide(Direction::North);
-        slide(Direction::West);
-        slide(Direction::East);
+        self.men.all_moves(pieces & !position.king, empty, targets, list);
+        if pieces.meets(position.king) {
+            self.king.all_moves(position.king, empty, targets, list);
+        }
     }
 
     /// Whether the side to move can make a move between two squares of the board.
     pub(super) fn allows(&self, position: &Position<B>, mv: Move) -> bool {
         let piece = B::of(mv.from()) & position.pieces(position.turn);
         let ways = if piece == position.king { &self.king } else { &self.men };
-        ways.slide(piece, mv.course().0, self.empty(position)).meets(B::of(mv.to()) & ways.stops)
+        ways.slide(piece, mv.direction(), self.empty(position)).meets(B::of(mv.to()) & ways.stops)
     }
 }

@@ -29,7 +29,9 @@ impl Symmetry {
     }
 
     pub fn direction(self, direction: Direction) -> Direction {
-        self.mv(Move::arriving(Square::new(1, 1), direction, 1), 3).course().0
+        let mut step = [Move::default()];
+        Move::fill_ray(Square::new(1, 1), direction, &mut step);
+        self.mv(step[0], 3).direction()
     }
 }
 

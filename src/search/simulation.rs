@@ -1,13 +1,13 @@
 //! One simulation: down the tree, a look at the position, and back up.
 //!
-//! Play drives many at once on each thread, and self-play one for each game. Only `descend` and
-//! `back_up` need the tree.
+//! Play drives many at once on each thread, and self-play one for each game. Only
+//! [`Tree::descend`], which finds its path, and `back_up` need the tree.
 
-use super::tree::{Descent, Expansion, Leaf, Path, Tree};
+use super::tree::{Expansion, Leaf, Path, Tree};
 use super::{Params, Proof, tactics};
 use crate::net::Query;
 use crate::net::planes::PlaneSet;
-use crate::rules::{Bitboard, History, Move};
+use crate::rules::{Bitboard, History};
 
 /// Reusing one reuses its buffers.
 #[derive(Default)]
@@ -22,28 +22,26 @@ impl Simulation {
         &self.path
     }
 
-    /// Starts with `first` if it is given, and otherwise leaves the root to PUCT as well.
-    #[inline]
-    pub fn descend(&mut self, tree: &mut Tree, params: &Params, first: Option<Move>) -> Descent {
-        tree.descend(params, first, &mut self.path)
+    pub fn begin(&mut self, path: &Path) {
+        self.path.copy_from(path);
     }
 
-    /// Plays the path out from `root`, and takes it back. Unless tactics prove the position, it
-    /// fills in `query` and returns true: the network's answer must then go to `answer`.
+    /// Plays the path out from `root_depth`, and leaves it for the next one to share. Unless tactics
+    /// prove the position, it fills in `query` and returns true: the network's answer must then go
+    /// to `answer`.
     #[inline]
     pub fn visit<B: Bitboard>(
         &mut self,
-        root: &mut History<B>,
+        history: &mut History<B>,
+        root_depth: usize,
         planes: &PlaneSet,
         query: &mut Query,
     ) -> bool {
-        let depth = root.depth();
-        self.path.moves().for_each(|mv| root.push(mv));
-        self.proof = tactics::prove_or_prune(root, &mut query.moves);
+        history.follow(root_depth, self.path.moves());
+        self.proof = tactics::prove_or_prune(history, &mut query.moves);
         if self.proof.is_none() {
-            planes.encode(root, &mut query.planes);
+            planes.encode(history, &mut query.planes);
         }
-        root.rewind(depth);
         self.proof.is_none()
     }
 

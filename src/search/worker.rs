@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::tree::{Descent, Path, Tree};
+use super::tree::{Collisions, Path, Tree};
 use super::{Params, Simulation, Stats};
 use crate::net::planes::PlaneSet;
 use crate::net::{Cache, Evaluator, Query, Spare};
@@ -27,7 +27,7 @@ const MAX_UNDER_WAY: usize = 30_000;
 /// Threads that share the tree take at least this many simulations each time that they lock it.
 const SHARED_BATCH: usize = 16;
 const SPINS: usize = 2000;
-/// Keeps every visit count within 32 bits.
+/// Keeps every visit count within 31 bits.
 const MAX_ROOT_VISITS: u64 = 2_000_000_000;
 
 /// What outlives a search.
@@ -83,7 +83,7 @@ struct Batch {
     count: usize,
     queries: Vec<Query>,
     leaves: Vec<Pending>,
-    collisions: Vec<Path>,
+    collisions: Collisions,
     sent: Option<Instant>,
 }
 
@@ -130,6 +130,7 @@ impl Worker {
         job: &Job,
         history: &mut History<B>,
     ) -> Result<()> {
+        history.rewind(job.game.moves().len());
         self.evaluate_root(shared, job, history)?;
         let (mut result, mut gathered) = (Ok(()), Gathered::More);
         while result.is_ok() && gathered == Gathered::More {
@@ -220,27 +221,33 @@ impl Worker {
         loop {
             let (end, stopped) = batch.descend(&mut state, job, size);
             drop(state);
-            let mut cache_hits = 0;
-            for place in batch.count..end {
-                let (query, leaf) = (&mut batch.queries[batch.count], &mut batch.leaves[place]);
-                if !leaf.simulation.visit(history, &job.planes, query) {
-                    continue;
+            let (first, mut unproven) = (batch.count, batch.count);
+            for place in first..end {
+                let (query, leaf) = (&mut batch.queries[unproven], &mut batch.leaves[place]);
+                if leaf.simulation.visit(history, job.game.moves().len(), &job.planes, query) {
+                    leaf.key = shared.cache.key(query);
+                    batch.leaves.swap(unproven, place);
+                    unproven += 1;
                 }
-                leaf.key = shared.cache.key(query);
+            }
+            for place in first..unproven {
+                let (query, leaf) = (&mut batch.queries[place], &mut batch.leaves[place]);
                 if shared.cache.get(leaf.key, query) {
                     leaf.simulation.answer(&job.params, query);
-                    cache_hits += 1;
-                } else {
-                    batch.leaves.swap(batch.count, place);
-                    batch.count += 1;
+                    continue;
                 }
+                if batch.count < place {
+                    batch.leaves.swap(batch.count, place);
+                    batch.queries.swap(batch.count, place);
+                }
+                batch.count += 1;
             }
             if batch.count == end {
                 return stopped.unwrap_or(Gathered::More);
             }
             state = shared.lock();
             batch.leaves[batch.count..end].iter().for_each(|leaf| state.finish(&leaf.simulation));
-            state.stats.cache_hits += cache_hits;
+            state.stats.cache_hits += (unproven - batch.count) as u64;
             if let Some(gathered) = stopped {
                 return gathered;
             }
@@ -262,7 +269,7 @@ impl Worker {
             leaf.simulation.answer(&job.params, query);
         }
         let mut state = shared.lock();
-        batch.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
+        state.tree.release(&mut batch.collisions);
         leaves.iter().for_each(|leaf| state.finish(&leaf.simulation));
         state.stats.evaluations += batch.count as u64;
         drop(state);
@@ -313,20 +320,21 @@ impl Batch {
             if end == size {
                 return (end, None);
             }
-            if self.collisions.len() >= most_collisions || !state.tree.make_room() {
+            if self.collisions.count() >= most_collisions || !state.tree.make_room() {
                 return (end, Some(Gathered::More));
             }
-            let simulation = &mut self.leaves[end].simulation;
-            match simulation.descend(&mut state.tree, &job.params, None) {
-                Descent::Collision => self.collisions.push(simulation.path().clone()),
-                Descent::Leaf => (end, state.started) = (end + 1, state.started + 1),
-            }
+            let room = (size - end).min(most_collisions - self.collisions.count());
+            let count = (room as u64).min(job.nodes - state.started) as u16;
+            state.tree.descend(&job.params, None, count, &mut self.collisions, |path| {
+                self.leaves[end].simulation.begin(path);
+                (end, state.started) = (end + 1, state.started + 1);
+            });
         }
     }
 
     /// Takes back simulations that will get no answer.
     fn cancel(&mut self, state: &mut State) {
-        self.collisions.drain(..).for_each(|path| state.tree.cancel(&path));
+        state.tree.release(&mut self.collisions);
         self.leaves[..self.count].iter().for_each(|leaf| state.tree.cancel(leaf.simulation.path()));
         state.started -= self.count as u64;
     }

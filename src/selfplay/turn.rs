@@ -8,7 +8,7 @@ use crate::net::Query;
 use crate::net::planes::PlaneSet;
 use crate::rules::{Bitboard, History, Move, Side};
 use crate::search::gumbel::{self, Arm, Halving, Root};
-use crate::search::tree::{Edge, Tree, moves_left_bonus};
+use crate::search::tree::{Collisions, Edge, Tree, moves_left_bonus};
 use crate::search::{Params, Proof, Simulation, tactics};
 
 /// The paper's `c_scale`. It uses 1; a small network's values are noisier than its. The policy
@@ -47,6 +47,9 @@ pub(super) struct Turn {
     round: Vec<usize>,
     halving: Option<Halving>,
     network_value: f32,
+    is_solved: bool,
+    /// The history's, at the root.
+    depth: usize,
     simulation: Simulation,
 }
 
@@ -93,6 +96,8 @@ impl Turn {
             round: Vec::new(),
             halving: None,
             network_value: 0.0,
+            is_solved: tree.is_solved(true),
+            depth: history.depth(),
             simulation: Simulation::default(),
         }
     }
@@ -130,7 +135,7 @@ impl Turn {
     }
 
     /// Searches until the network is needed, and fills in `query` for it. False when the search is
-    /// over.
+    /// over, and only then is the history back at the root.
     pub fn advance<B: Bitboard>(
         &mut self,
         history: &mut History<B>,
@@ -143,25 +148,31 @@ impl Turn {
             query.moves = self.open_moves.iter().copied().collect();
             return true;
         }
-        while !tree.is_solved(true) {
+        while !self.is_solved {
             let Some(arm) = self.next_arm(tree) else { break };
-            let Some(edge) = tree.root_edges().nth(arm).filter(|edge| !edge.is_lost()) else {
+            if tree.root_edge(arm).is_lost() {
                 continue;
-            };
-            self.simulation.descend(tree, &self.params, Some(edge.mv));
-            if self.simulation.visit(history, planes, query) {
+            }
+            let begin = |path: &_| self.simulation.begin(path);
+            tree.descend(&self.params, Some(arm), 1, &mut Collisions::default(), begin);
+            if self.simulation.visit(history, self.depth, planes, query) {
                 return true;
             }
-            self.simulation.back_up(tree);
+            self.back_up(tree);
         }
+        history.rewind(self.depth);
         false
+    }
+
+    fn back_up(&mut self, tree: &mut Tree) {
+        self.is_solved = self.simulation.back_up(tree) && tree.is_solved(true);
     }
 
     /// Takes the answer to the last query.
     pub fn resume(&mut self, tree: &mut Tree, query: &Query) {
         if tree.is_root_evaluated() {
             self.simulation.answer(&self.params, query);
-            self.simulation.back_up(tree);
+            self.back_up(tree);
         } else {
             tree.evaluate_root(&self.params, query);
             self.network_value = query.answer.value;

@@ -9,7 +9,7 @@ use foldhash::quality::FixedState;
 use parking_lot::Mutex;
 
 use crate::net::device::{Device, Lane, Rows};
-use crate::net::planes::{PlaneSet, policy_size};
+use crate::net::planes::PlaneSet;
 use crate::net::{Evaluator, Query};
 
 const PLANES: &str = "base,last2,rep_dst,king12,ply,cap,mob";
@@ -18,12 +18,13 @@ const NOISE: usize = 4096;
 const DELAYS: [Duration; 2] = [Duration::from_micros(300), Duration::from_micros(4)];
 const DEVICE_SIZES: [usize; 4] = [32, 128, 256, 512];
 
-/// Packs each query as if for a device, but its outputs are noise that depends on the position
-/// alone.
+/// Packs each query and reads its rows as if for a device, but the rows are noise that depends on
+/// the position alone.
 pub struct StandIn {
     rows: Rows,
     batch_size: usize,
     input: Vec<u8>,
+    output: Vec<f32>,
     logits: Vec<f32>,
 }
 
@@ -33,19 +34,30 @@ impl StandIn {
     }
 
     pub fn new(size: usize, batch_size: usize) -> StandIn {
-        // The power leaves a few moves well ahead of the rest, as a trained policy does.
-        let logits = (0..policy_size(size) + NOISE).map(|n| 7.0 * unit(hash(n as u64)).powi(4));
         let rows = Rows::new(&StandIn::planes(), size);
-        StandIn { rows, batch_size, input: Vec::new(), logits: logits.collect() }
+        // The power leaves a few moves well ahead of the rest, as a trained policy does.
+        let logits = (0..rows.moves + NOISE).map(|n| 7.0 * unit(hash(n as u64)).powi(4));
+        StandIn {
+            rows,
+            batch_size,
+            input: Vec::new(),
+            output: Vec::new(),
+            logits: logits.collect(),
+        }
     }
 
     pub fn evaluators(size: usize, batch_size: usize, threads: usize) -> Vec<Box<dyn Evaluator>> {
         (0..threads).map(|_| Box::new(StandIn::new(size, batch_size)) as _).collect()
     }
 
-    /// A policy, a value and the moves left.
-    fn outputs(&self, noise: u64) -> (&[f32], f32, f32) {
-        (&self.logits[(noise >> 32) as usize % NOISE..], 0.4 * unit(noise) - 0.2, unit(noise >> 16))
+    /// Answers the first `count` rows of the input.
+    fn run(&mut self, count: usize) {
+        self.output.clear();
+        for row in self.input.chunks(self.rows.input_bytes()).take(count) {
+            let noise = hash(&row[..self.rows.plane_bytes]);
+            self.output.extend(&self.logits[(noise >> 32) as usize % NOISE..][..self.rows.moves]);
+            self.output.extend([0.4 * unit(noise) - 0.2, unit(noise >> 16)]);
+        }
     }
 
     /// A device with a GPU's delays, which runs one batch at a time.
@@ -54,7 +66,7 @@ impl StandIn {
         Device::start(rows, &DEVICE_SIZES, move || {
             let input = vec![0; DEVICE_SIZES[DEVICE_SIZES.len() - 1] * rows.input_bytes()];
             let network = StandIn { input, ..StandIn::new(size, 0) };
-            Ok(Simulated { network, output: Vec::new(), free_at: free_at.clone() })
+            Ok(Simulated { network, free_at: free_at.clone() })
         })
     }
 }
@@ -74,11 +86,11 @@ impl Evaluator for StandIn {
     }
 
     fn evaluate(&mut self, queries: &mut [Query]) -> Result<()> {
-        self.input.clear();
         for query in queries {
+            self.input.clear();
             self.rows.pack(query, std::hint::black_box(&mut self.input));
-            let (policy, value, moves_left) = self.outputs(hash(&query.planes));
-            query.read(self.rows.size, policy, value, moves_left);
+            self.run(usize::MAX);
+            self.rows.read(&mut self.output.chunks_exact(self.rows.output_floats()), query);
         }
         Ok(())
     }
@@ -86,7 +98,6 @@ impl Evaluator for StandIn {
 
 struct Simulated {
     network: StandIn,
-    output: Vec<f32>,
     /// When the device will have finished all that it has been given.
     free_at: Arc<Mutex<Instant>>,
 }
@@ -101,14 +112,8 @@ impl Lane for Simulated {
         let end = free_at.max(Instant::now()) + DELAYS[0] + DELAYS[1] * size as u32;
         *free_at = end;
         drop(free_at);
-        let rows = self.network.rows;
-        self.output.clear();
-        for row in self.network.input.chunks(rows.input_bytes()).take(size) {
-            let (policy, value, moves_left) = self.network.outputs(hash(&row[..rows.plane_bytes]));
-            self.output.extend_from_slice(&policy[..rows.moves]);
-            self.output.extend([value, moves_left]);
-        }
+        self.network.run(size);
         std::thread::sleep(end.saturating_duration_since(Instant::now()));
-        Ok(&self.output)
+        Ok(&self.network.output)
     }
 }

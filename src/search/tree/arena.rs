@@ -4,10 +4,14 @@
 //! a block at a time as new ones are needed. So dropping a tree of any size takes no time.
 
 use super::{Edge, Node};
+use crate::net::prefetch;
 
 const EDGES_PER_BLOCK: usize = 4;
 const UNTRIED_PER_BLOCK: usize = 28;
 const BLOCKS_PER_SEGMENT: usize = 1 << 12;
+
+/// A dropped block is taken apart after this many others, by when it has been fetched.
+const LOOKAHEAD: usize = 8;
 
 const _: () = assert!(size_of::<Block>() <= 128);
 
@@ -18,6 +22,7 @@ pub(super) struct BlockId(std::num::NonZeroU32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct EdgeId(BlockId, u8);
 
+#[repr(align(64))]
 enum Block {
     Node(Node),
     Edges {
@@ -74,7 +79,8 @@ impl Arena {
 
     /// Frees one dropped block, if there is any.
     fn reclaim(&mut self) -> bool {
-        let Some(id) = self.dropped.pop() else { return false };
+        let Some(left) = self.dropped.len().checked_sub(1) else { return false };
+        let id = self.dropped.remove(left.saturating_sub(LOOKAHEAD));
         let (segment, place) = Arena::locate(id);
         match &self.segments[segment][place] {
             Block::Node(node) => {
@@ -87,8 +93,16 @@ impl Arena {
                     .extend(edges[..usize::from(*count)].iter().filter_map(|edge| edge.child));
             }
         }
+        self.dropped[left..].iter().for_each(|&id| self.prefetch(id));
         self.free.push(id);
         true
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, id: BlockId) {
+        let address = std::ptr::from_ref(self.block(id)).addr();
+        prefetch(address);
+        prefetch(address + size_of::<Block>() / 2);
     }
 
     #[inline(always)]

@@ -1,8 +1,6 @@
 //! The way up: new nodes, averages and proofs.
 
 use super::{BlockId, Edge, EdgeId, FIRST_MOVES, Node, Path, THE_REST, Tree, pack, unpack};
-use std::cmp::Reverse;
-
 use crate::net::Query;
 use crate::search::{Params, Proof};
 
@@ -32,14 +30,31 @@ impl Expansion {
         if self.packed.len() <= FIRST_MOVES {
             self.first_moves[..self.packed.len()].copy_from_slice(&self.packed);
         } else {
-            let last = FIRST_MOVES - 1;
-            let (best, &mut next, _) =
-                self.packed.select_nth_unstable_by_key(last, |&n| Reverse(n));
-            self.first_moves[..last].copy_from_slice(best);
-            self.first_moves[last] = pack(THE_REST, unpack(next).1);
+            let (bound, mut kept) = (bound_of_first_moves(&self.packed), 0);
+            for &packed in &self.packed {
+                self.first_moves[kept] = packed;
+                kept += usize::from(packed > bound);
+            }
+            let rest = self.packed.iter().map(|&packed| if packed > bound { 0 } else { packed });
+            self.first_moves[kept] = pack(THE_REST, unpack(rest.fold(0, i32::max)).1);
         }
         (self.value, self.moves_left) = (query.answer.value, query.answer.moves_left);
     }
+}
+
+/// A number that nearly as many moves exceed as a node has room for, besides [`THE_REST`]. Counting
+/// is vectorised, so bisection is several times as quick as picking an exact number of them.
+fn bound_of_first_moves(packed: &[i32]) -> i32 {
+    let (mut low, mut high) = (0, i32::MAX);
+    while low < high {
+        let middle = low.midpoint(high);
+        match packed.iter().map(|&n| u32::from(n > middle)).sum::<u32>() as usize {
+            FIRST_MOVES.. => low = middle + 1,
+            above if above + 4 >= FIRST_MOVES => return middle,
+            _ => high = middle,
+        }
+    }
+    high
 }
 
 impl Tree {
@@ -90,16 +105,17 @@ impl Tree {
         let (new, node) = (*edge, self.arena.node_mut(node));
         node.add(-old.weight(), old.value, old.moves_left);
         node.add(new.weight(), new.value, new.moves_left);
+        node.explored += new.explored() - old.explored();
         new.proof.is_some()
     }
 
     fn expand(&mut self, id: EdgeId, expansion: &Expansion) -> BlockId {
         let (first_moves, next) = (expansion.first_moves, greatest(&expansion.first_moves));
         let mut node = Node { first_moves, next, ..Node::default() };
-        node.add(1.0, expansion.value, expansion.moves_left);
+        node.add(1, expansion.value, expansion.moves_left);
         // An edge with visits and no child has been trimmed. What it had learned still counts.
         let edge = self.arena.edge(id);
-        node.add(edge.visits.into(), -edge.value, edge.moves_left - 1.0);
+        node.add(edge.visits as i32, -edge.value, edge.moves_left - 1.0);
         let child = self.arena.add_node(node);
         self.arena.edge_mut(id).child = Some(child);
         child

@@ -5,18 +5,22 @@
 
 mod arena;
 mod backup;
+mod descend;
+mod puct;
 mod root;
-mod select;
+#[cfg(test)]
+mod tests;
 mod trim;
 
 use arena::{Arena, BlockId, EdgeId};
 pub use backup::{Expansion, Leaf};
-pub use select::{Descent, moves_left_bonus};
+pub use descend::Collisions;
+pub use puct::moves_left_bonus;
 
 use super::Proof;
 use crate::rules::Move;
 
-/// The moves that a new node keeps. Few nodes ever try more.
+/// The most moves that a new node keeps. Few nodes ever try more.
 const FIRST_MOVES: usize = 20;
 /// No move at all. Last among a node's first moves, it stands for all the rest, with the prior of
 /// the likeliest. A simulation that takes it asks the network about the node again, to get them.
@@ -64,8 +68,13 @@ impl Edge {
 
     /// How much the edge counts in its node's averages. A refuted move will not be played, so the
     /// visits that it had while it looked good count as one.
-    fn weight(&self) -> f64 {
-        f64::from(if self.is_lost() { self.visits.min(1) } else { self.visits })
+    fn weight(&self) -> i32 {
+        (if self.is_lost() { self.visits.min(1) } else { self.visits }) as i32
+    }
+
+    /// Its prior, once it has been visited and for as long as it is open.
+    fn explored(&self) -> f32 {
+        if self.visits > 0 && self.is_open() { self.prior } else { 0.0 }
     }
 
     /// Once a node has all its moves, the edge that stood for the rest counts for nothing.
@@ -99,23 +108,25 @@ struct Node {
     next: i32,
     /// Simulations that have gone on from here, those under way included.
     descents: u32,
+    /// The sum of [`Edge::explored`].
+    explored: f32,
     /// The network's own opinion and each edge's, by weight.
-    weight: f64,
+    weight: i32,
     value_sum: f64,
     moves_left_sum: f64,
 }
 
 impl Node {
-    fn add(&mut self, weight: f64, value: f32, moves_left: f32) {
+    fn add(&mut self, weight: i32, value: f32, moves_left: f32) {
         self.weight += weight;
-        self.value_sum += weight * f64::from(value);
-        self.moves_left_sum += weight * f64::from(moves_left);
+        self.value_sum += f64::from(weight) * f64::from(value);
+        self.moves_left_sum += f64::from(weight) * f64::from(moves_left);
     }
 
     /// The mean value and moves left; zeros at a root that has not been evaluated.
     #[inline(always)]
     fn means(&self) -> (f32, f32) {
-        let share = 1.0 / self.weight.max(1.0);
+        let share = 1.0 / f64::from(self.weight.max(1));
         ((self.value_sum * share) as f32, (self.moves_left_sum * share) as f32)
     }
 }
@@ -136,7 +147,7 @@ fn unpack(packed: i32) -> (Move, f32) {
 const PRIOR_BIAS: u32 = (127 - 31) << 23;
 
 /// The way from the root to a leaf.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Path {
     steps: Vec<Step>,
 }
@@ -149,6 +160,10 @@ struct Step {
 }
 
 impl Path {
+    pub fn copy_from(&mut self, other: &Path) {
+        self.steps.clone_from(&other.steps);
+    }
+
     pub fn moves(&self) -> impl Iterator<Item = Move> {
         self.steps.iter().map(|step| step.mv).filter(|&mv| mv != THE_REST)
     }
@@ -160,14 +175,18 @@ pub struct Tree {
     root: BlockId,
     /// Whether the root's priors and value have come from the network.
     root_evaluated: bool,
+    /// The edges of an open root, so that a driver can name one by its place.
+    root_moves: Vec<EdgeId>,
     trimmer: trim::Trimmer,
+    buffers: descend::Buffers,
 }
 
 impl Tree {
     pub fn new(bytes: usize) -> Tree {
         let mut arena = Arena::new(bytes);
         let root = arena.add_node(Node::default());
-        Tree { arena, root, root_evaluated: false, trimmer: trim::Trimmer::default() }
+        let (root_moves, trimmer, buffers) = Default::default();
+        Tree { arena, root, root_evaluated: false, root_moves, trimmer, buffers }
     }
 
     /// The most memory that the tree has held.

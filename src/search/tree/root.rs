@@ -18,7 +18,8 @@ impl Tree {
 
     /// Keeps what lies below a move, and drops the rest.
     pub fn advance(&mut self, mv: Move) {
-        let child = self.root_edge(mv).and_then(|id| self.arena.edge_mut(id).child.take());
+        let id = self.arena.edges(self.root).find(|(_, edge)| edge.mv == mv).map(|(id, _)| id);
+        let child = id.and_then(|id| self.arena.edge_mut(id).child.take());
         self.replace_root(child);
     }
 
@@ -26,11 +27,8 @@ impl Tree {
         self.arena.drop_subtree(self.root);
         self.root = kept.unwrap_or_else(|| self.arena.add_node(Node::default()));
         self.root_evaluated = kept.is_some();
+        self.root_moves.clear();
         self.trimmer.forget_root();
-    }
-
-    pub(super) fn root_edge(&self, mv: Move) -> Option<EdgeId> {
-        self.arena.edges(self.root).find(|(_, edge)| edge.mv == mv).map(|(id, _)| id)
     }
 
     fn root_edge_ids(&self) -> foldhash::HashMap<Move, EdgeId> {
@@ -62,6 +60,8 @@ impl Tree {
                 self.update(self.root, id, |edge| edge.prove(proof));
             }
         }
+        let moves = self.arena.edges(self.root).filter(|(_, edge)| edge.mv != THE_REST);
+        self.root_moves = moves.map(|(id, _)| id).collect();
     }
 
     pub fn is_root_evaluated(&self) -> bool {
@@ -72,19 +72,20 @@ impl Tree {
     pub fn evaluate_root(&mut self, params: &Params, query: &Query) {
         let ids = self.root_edge_ids();
         for (mv, prior) in query.moves.iter().zip(query.answer.priors(params.policy_temperature)) {
-            self.arena.edge_mut(ids[mv]).prior = prior;
+            self.update(self.root, ids[mv], |edge| edge.prior = prior);
         }
-        self.arena.node_mut(self.root).add(1.0, query.answer.value, query.answer.moves_left);
+        self.arena.node_mut(self.root).add(1, query.answer.value, query.answer.moves_left);
         self.root_evaluated = true;
     }
 
-    /// In an order that does not change while the root stays open.
+    /// An open root's, in an order that does not change while it stays open.
     pub fn root_edges(&self) -> impl Iterator<Item = &Edge> {
-        self.moves_of(self.root)
+        self.root_moves.iter().map(|&id| self.arena.edge(id))
     }
 
-    fn moves_of(&self, node: super::BlockId) -> impl Iterator<Item = &Edge> {
-        self.arena.edges(node).map(|(_, edge)| edge).filter(|edge| edge.mv != THE_REST)
+    /// The one at a place in that order.
+    pub fn root_edge(&self, place: usize) -> &Edge {
+        self.arena.edge(self.root_moves[place])
     }
 
     /// The root's moves, the one to play first.
@@ -125,7 +126,8 @@ impl Tree {
     /// The moves that both sides are expected to play, starting with one of the root's.
     pub fn principal_variation(&self, first: &Edge) -> Vec<Move> {
         let best_reply = |edge: &&Edge| {
-            let replies = self.moves_of(edge.child?);
+            let replies = self.arena.edges(edge.child?).map(|(_, reply)| reply);
+            let replies = replies.filter(|reply| reply.mv != THE_REST);
             let expected = replies.filter(|reply| match edge.proof {
                 Some(_) => reply.proof.is_some(),
                 None => reply.visits > 0 && reply.is_open(),

@@ -267,7 +267,7 @@ fn policy<L: Lanes, const TILE: usize>(l: L, layer: &Dense, b: &mut Buffers, que
     let (leaving, arriving) = b.ends.split_at(b.squares);
     query.answer.logits.resize(query.moves.len(), 0.0);
     for (logit, mv) in query.answer.logits.iter_mut().zip(&query.moves) {
-        let direction = mv.course().0 as usize;
+        let direction = mv.direction() as usize;
         let from = leaving[mv.from().index(b.size)].0.as_chunks::<MOVE_CHANNELS>().0[direction];
         let to = arriving[mv.to().index(b.size)].0.as_chunks::<MOVE_CHANNELS>().0[direction];
         let products = from.iter().zip(to).map(|(&a, b)| i32::from(a) * i32::from(b));
