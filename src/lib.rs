@@ -13,12 +13,15 @@ pub mod cli;
 pub mod data;
 #[doc(hidden)]
 pub mod engine;
+mod install;
 #[doc(hidden)]
 pub mod net;
 #[doc(hidden)]
 pub mod notation;
 #[doc(hidden)]
 pub mod protocol;
+#[doc(hidden)]
+pub mod records;
 #[doc(hidden)]
 pub mod referee;
 #[doc(hidden)]

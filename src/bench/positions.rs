@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::notation::{game_file, text};
+use crate::notation::text;
+use crate::records;
 use crate::rules::{Game, Rules};
 
 const COUNT: usize = 16;
@@ -15,7 +16,7 @@ const MIN_PLIES: usize = 40;
 /// From games that the engine played against itself.
 pub fn own_positions() -> Vec<Game> {
     let rules = Arc::new(Rules::copenhagen());
-    let parse = |line| game_file::parse(line, &rules).expect("these games are legal");
+    let parse = |line| records::parse(line, &rules).expect("these games are legal");
     include_str!("positions.txt").lines().map(parse).collect()
 }
 
@@ -28,7 +29,7 @@ pub fn read_positions(path: &Path) -> Result<Vec<Game>> {
         text.lines().zip(1..).filter(|(line, _)| is_long(line)).collect();
     for (line, number) in lines.iter().step_by((lines.len() / COUNT).max(1)).take(COUNT) {
         let words: Vec<&str> = line.split_whitespace().collect();
-        let half = game_file::parse(&words[..words.len() / 2].join(" "), &rules);
+        let half = records::parse(&words[..words.len() / 2].join(" "), &rules);
         games.push(half.with_context(|| format!("{}, the game on line {number}", path.display()))?);
     }
     games.retain(|game| game.outcome().is_none());

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail};
 use super::flags::{EngineFlags, RulesFlag, progress_bar, within};
 use crate::analysis::review::{read_games, review};
 use crate::engine::Engine;
-use crate::notation::game_file::{self, Reading};
 use crate::notation::text;
+use crate::records::{self, Reading};
 use crate::search::{Limits, Unobserved};
 
 const DEFAULT_NODES: u64 = 1600;
@@ -71,10 +71,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     if let Some(path) = &args.otg {
         let original = text::read(&args.file)?;
-        let tags = game_file::descriptive_tags(&original);
+        let tags = records::descriptive_tags(&original);
         let tags: Vec<(&str, &str)> =
             tags.iter().map(|(name, value)| (name.as_str(), *value)).collect();
-        let annotated = game_file::write_annotated(&game, &tags, &review.comments());
+        let annotated = records::write_annotated(&game, &tags, &review.comments());
         text::write_atomically(path, annotated.as_bytes())?;
     }
     Ok(())

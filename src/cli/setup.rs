@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::net::onnxruntime::install::install;
-use crate::net::onnxruntime::{Card, Flavour, Library};
+use crate::install::install;
+use crate::net::onnxruntime::folders::Flavour;
+use crate::net::onnxruntime::{Card, Library};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{End, GameRecord, Ply, PlyKind};
-use crate::notation::game_file::{self, Reading};
 use crate::notation::opentafl::label;
 use crate::notation::{parse_move, text};
+use crate::records::{self, Reading};
 use crate::rules::{Game, GameResult, Rules, Side};
 
 #[derive(Debug, Default)]
@@ -31,7 +31,7 @@ pub fn read(path: &Path, rules: &Arc<Rules>) -> Result<Imported> {
 }
 
 fn single(path: &Path, lower_case: &str, rules: &Arc<Rules>) -> Result<GameRecord> {
-    let game = game_file::parse(&text::read(path)?, rules)?;
+    let game = records::parse(&text::read(path)?, rules)?;
     let game = transplant(&game, rules)?;
     let tag = lower_case.split_once("[result:").and_then(|(_, rest)| rest.split_once(']'));
     let end = match tag.map(|(value, _)| value.trim()) {
@@ -89,7 +89,7 @@ fn table(text: &str, rules: &Arc<Rules>) -> Result<Imported> {
 /// Sites differ on repetition, so a row may go on after our rules end its game. It is cut there.
 fn row(words: &[&str], rules: &Arc<Rules>) -> Result<GameRecord> {
     let first = words.iter().position(|word| is_move(word)).unwrap_or(0);
-    let Reading { game, fault, .. } = game_file::read(&words[first..].join(" "), rules)?;
+    let Reading { game, fault, .. } = records::read(&words[first..].join(" "), rules)?;
     let game = transplant(&game, rules)?;
     if let Some(fault) = fault.filter(|_| game.outcome().is_none()) {
         return Err(fault);

@@ -3,6 +3,8 @@
 //! pip fetches them, so the user's mirrors, proxies and certificates apply. Nothing in a wheel is
 //! run, and playing needs no Python.
 
+mod wheels;
+
 use std::env::consts::{ARCH, OS};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -10,10 +12,12 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
+use wheels::{Wheel, check_cuda, wheels};
 
-use super::driver::Card;
-use super::library::{installed_folder, is_library, runtime_in};
-use super::wheels::{Flavour, RUNTIME_VERSION, Wheel, check_cuda, wheels};
+use crate::net::onnxruntime::Card;
+use crate::net::onnxruntime::folders::{
+    Flavour, RUNTIME_VERSION, installed_folder, is_library, runtime_in,
+};
 
 /// The Python that the pinned wheels are labelled for. Their libraries do not depend on it.
 const WHEEL_PYTHON: &str = "3.12";

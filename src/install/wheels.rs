@@ -2,16 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::driver::Version;
-
-pub(super) const RUNTIME_VERSION: &str = "1.32.0";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flavour {
-    Cpu,
-    Cuda,
-    WebGpu,
-}
+use crate::net::onnxruntime::Version;
+use crate::net::onnxruntime::folders::{Flavour, RUNTIME_VERSION};
 
 #[derive(Clone, Copy)]
 pub(super) struct Wheel {

@@ -1,16 +1,16 @@
-//! Text for squares, moves, positions and whole games.
+//! Text for squares, moves, positions and rules.
 
 mod diagram;
 pub mod fen;
-pub mod game_file;
 mod moves;
 pub mod opentafl;
 mod rules;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub mod text;
 
 pub use diagram::diagram;
 pub use moves::{join, parse_move, parse_side, parse_square};
+pub(crate) use moves::{leading_square, leading_squares, straight};
 pub use rules::{describe_rules, parse_rules};
 pub use text::number;

@@ -8,7 +8,7 @@ use super::text::excerpt;
 use crate::rules::{MAX_SIZE, Move, Side, Square};
 
 /// A square at the start of `text`, and what follows it.
-pub(super) fn leading_square(text: &str) -> Option<(Square, &str)> {
+pub(crate) fn leading_square(text: &str) -> Option<(Square, &str)> {
     let file = text.bytes().next()?.to_ascii_lowercase().checked_sub(b'a').map(usize::from)?;
     let tail = text.get(1..)?;
     let (digits, rest) = tail.split_at(tail.bytes().take_while(u8::is_ascii_digit).count());
@@ -17,13 +17,13 @@ pub(super) fn leading_square(text: &str) -> Option<(Square, &str)> {
 }
 
 /// The two squares of a move at the start of `text`, and what follows them.
-pub(super) fn leading_squares(text: &str) -> Option<(Square, Square, &str)> {
+pub(crate) fn leading_squares(text: &str) -> Option<(Square, Square, &str)> {
     let (from, rest) = leading_square(text)?;
     let (to, rest) = leading_square(rest.trim_start_matches([' ', '-']))?;
     Some((from, to, rest))
 }
 
-pub(super) fn straight(from: Square, to: Square) -> Result<Move> {
+pub(crate) fn straight(from: Square, to: Square) -> Result<Move> {
     Move::new(from, to).with_context(|| format!("{from}-{to} is not a move along a rank or file"))
 }
 

@@ -246,7 +246,7 @@ pub fn write_for_engine(rules: &Rules, start: &Setup) -> String {
 }
 
 /// The nearest rules under which no repetition ends the game.
-pub(super) fn ignoring_repetition(rules: &Rules) -> Result<Rules> {
+pub(crate) fn ignoring_repetition(rules: &Rules) -> Result<Rules> {
     let lenient = Rules { repetition: Repetition::Ignored, ..rules.clone() };
     parse(&spell(&lenient, &format!("{}_with_repetition", label(rules)), &rules.start))
 }

@@ -8,7 +8,8 @@ use super::guest::Guest;
 use super::{Console, number, split_word};
 use crate::engine::{Engine, EngineOptions, MAX_SECONDS};
 use crate::notation::opentafl::parse_position;
-use crate::notation::{game_file, parse_rules, parse_side};
+use crate::notation::{parse_rules, parse_side};
+use crate::records;
 use crate::rules::{BySide, Side};
 use crate::search::{Allowance, Clock, Observer, TimeControl};
 
@@ -125,7 +126,7 @@ impl Session<'_> {
     fn see(&mut self, record: &str, last: Option<&str>) -> Result<()> {
         let guest = self.guest()?;
         let board = parse_position(record, !guest.engine.game().turn())?;
-        guest.see(&board, last.and_then(game_file::parse_record))
+        guest.see(&board, last.and_then(records::parse_record))
     }
 
     fn play(&mut self, side: Side, asked: Instant) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::notation::moves::{leading_square, leading_squares, straight};
+use crate::notation::{leading_square, leading_squares, straight};
 use crate::rules::Move;
 
 /// What may follow the last move.

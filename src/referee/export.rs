@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::Ledger;
-use crate::notation::{game_file, text};
+use crate::notation::text;
+use crate::records;
 
 /// Writes one file for each game that is not void, as `PAIR-ATTACKERS-DEFENDERS.otg`.
 pub fn export_games(ledger: &Ledger, folder: &Path) -> Result<()> {
@@ -17,10 +18,10 @@ pub fn export_games(ledger: &Ledger, folder: &Path) -> Result<()> {
             ("round", &*game.pair.to_string()),
             ("attackers", &game.attackers),
             ("defenders", &game.defenders),
-            ("result", game_file::result_tag(game.result())),
+            ("result", records::result_tag(game.result())),
             ("termination", &game.ending.to_string()),
         ];
-        let otg = game_file::write_otg(&game.replay(&ledger.rules)?, &tags);
+        let otg = records::write_otg(&game.replay(&ledger.rules)?, &tags);
         let name =
             format!("{:04}-{}-{}.otg", slot.pair, names[slot.attackers], names[slot.defenders]);
         text::write_atomically(&folder.join(name), otg.as_bytes())?;

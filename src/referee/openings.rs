@@ -12,7 +12,8 @@ use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::notation::text::fingerprint;
-use crate::notation::{fen, game_file, join, parse_move, text};
+use crate::notation::{fen, join, parse_move, text};
+use crate::records;
 use crate::rules::{Game, Rules};
 
 /// One for each of eight first moves that no symmetry of the board makes alike. Changing them would
@@ -168,10 +169,10 @@ fn parse_line(line: &str, rules: &Arc<Rules>) -> Result<Game> {
     let start = match position.trim() {
         "startpos" => rules.start.clone(),
         rows if rows.matches('/').count() >= rules.size() / 2 => fen::parse(rows)?,
-        _ => return game_file::parse(line, rules),
+        _ => return records::parse(line, rules),
     };
     let game = Game::from_setup(rules.clone(), start)?;
-    game_file::parse(&format!("[hnefi-start:{}] {moves}", fen::long(game.start())), rules)
+    records::parse(&format!("[hnefi-start:{}] {moves}", fen::long(game.start())), rules)
 }
 
 #[cfg(test)]

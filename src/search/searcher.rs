@@ -181,6 +181,10 @@ impl Searcher {
             self.supervise(&job, start, limits.stop_when_settled, observer);
         }
         job.stop.store(true, Ordering::Relaxed);
+        let device = &mut self.network.device;
+        if job.has_reported_failure.load(Ordering::Relaxed) && !device.starts_with("cpu") {
+            *device = format!("cpu (in place of {device}, which failed)");
+        }
         Ok(self.report(game, start, observer.candidates()))
     }
 

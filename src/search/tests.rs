@@ -147,6 +147,8 @@ fn a_search_on_a_device_has_all_its_nodes_even_if_the_device_dies() {
         let mut searcher = on_a_device(threads, batches);
         let [first, next] = [5000, 500].map(|n| search(&mut searcher, &game("", ""), n).stats);
         assert_eq!((first.nodes, next.reused, next.nodes), (5000, 5000, 500), "{batches}");
+        assert!(batches > 0 || searcher.network().device == "cpu (in place of none, which failed)");
+        assert!(batches < usize::MAX || searcher.network().device == "none");
     }
 }
 

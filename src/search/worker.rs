@@ -198,10 +198,12 @@ impl Worker {
             let left = deadline.saturating_duration_since(Instant::now());
             (left.as_secs_f64() / self.seconds_per_query.max(1e-9)) as usize
         });
-        let asked = if job.params.batch == 0 { usize::MAX } else { job.params.batch as usize };
         let size = young.min(in_time).checked_ilog2().map_or(0, |log| 1 << log);
-        let usual = self.evaluator.batch_size().max(if job.batches > 1 { SHARED_BATCH } else { 1 });
-        size.min(asked).min(usual).min(MAX_UNDER_WAY / job.batches)
+        let most = match job.params.batch {
+            0 => self.evaluator.batch_size().max(if job.batches > 1 { SHARED_BATCH } else { 1 }),
+            asked => asked as usize,
+        };
+        size.min(most).min(MAX_UNDER_WAY / job.batches)
     }
 
     /// Fills a batch with leaves that need the network. Those that tactics or the cache can answer

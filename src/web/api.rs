@@ -12,8 +12,8 @@ use super::engines::Engines;
 use super::http::Connection;
 use crate::analysis::review::{self, attackers_chances, explain};
 use crate::engine::DEFAULT_MOVETIME;
-use crate::notation::game_file::{self, Reading};
 use crate::notation::{describe_rules, fen, parse_move, parse_rules};
+use crate::records::{self, Reading};
 use crate::rules::{Game, Rules, Side};
 use crate::search::{Limits, Observer, Report};
 
@@ -78,7 +78,7 @@ impl Question {
         let is_name = |name: &str| name.chars().all(|c| c.is_ascii_lowercase() || c == '-');
         ensure!(self.tags.iter().all(|tag| is_name(&tag.0)), "a tag's name is malformed");
         let tags: Vec<_> = self.tags.iter().map(|tag| (tag.0.as_str(), tag.1.as_str())).collect();
-        Ok(json!({ "text": game_file::write_annotated(&self.game()?, &tags, &self.comments) }))
+        Ok(json!({ "text": records::write_annotated(&self.game()?, &tags, &self.comments) }))
     }
 
     fn limits(&self) -> Limits {
@@ -132,7 +132,7 @@ pub(super) fn about(default: &Rules, engines: &Engines) -> Value {
 pub(super) fn open(bytes: &[u8], rules: &str) -> Result<Value> {
     let games = review::read_games(bytes, &Arc::new(parse_rules(rules)?))?;
     let text = crate::notation::text::decode(bytes);
-    let tags = if games.len() == 1 { game_file::descriptive_tags(&text) } else { Vec::new() };
+    let tags = if games.len() == 1 { records::descriptive_tags(&text) } else { Vec::new() };
     let describe = |Reading { title, game, fault }: &Reading| {
         json!({
             "title": title,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hnefi::notation::game_file;
+use hnefi::records;
 use hnefi::rules::Rules;
 use serde_json::json;
 
@@ -49,7 +49,7 @@ fn results_are_counted_by_side_and_ending_and_exported() {
     assert_eq!(arena.path("games").read_dir().unwrap().count(), 4);
     let text = arena.read("games/0002-a-b_...otg");
     assert!(text.contains("[defenders:b/..]") && text.contains("[result:-1]"), "{text}");
-    let game = game_file::parse(&text, &Arc::new(Rules::copenhagen())).unwrap();
+    let game = records::parse(&text, &Arc::new(Rules::copenhagen())).unwrap();
     assert_eq!(game.outcome().unwrap().to_string(), "defenders corner");
 }
 

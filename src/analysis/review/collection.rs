@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::notation::game_file::{self, Reading};
 use crate::notation::text;
+use crate::records::{self, Reading};
 use crate::referee;
 use crate::rules::Rules;
 
@@ -13,7 +13,7 @@ use crate::rules::Rules;
 pub fn read_games(bytes: &[u8], rules: &Arc<Rules>) -> Result<Vec<Reading>> {
     let text = text::decode(bytes);
     if !text.trim_start().starts_with('{') {
-        return game_file::read_all(&text, rules);
+        return records::read_all(&text, rules);
     }
     let games = referee::recorded_games(bytes)?;
     anyhow::ensure!(!games.is_empty(), "the match has no games yet");

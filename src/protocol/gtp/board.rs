@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, ensure};
 
 use super::{Request, Session};
-use crate::notation::game_file::Reading;
 use crate::notation::{
-    describe_rules, diagram, fen, game_file, join, parse_rules, parse_side, parse_square, text,
+    describe_rules, diagram, fen, join, parse_rules, parse_side, parse_square, text,
 };
 use crate::protocol::{number, path, role};
+use crate::records::{self, Reading};
 use crate::rules::{Game, GameResult, Rules, Side, Square};
 
 impl Session<'_> {
@@ -148,7 +148,7 @@ pub(super) fn loadgame(session: &mut Session<'_>, request: &Request<'_>) -> Resu
         let text = text::read(path(file))?;
         let name = || path(file).display().to_string();
         let Reading { mut game, fault, .. } =
-            game_file::read(&text, session.engine.rules()).with_context(name)?;
+            records::read(&text, session.engine.rules()).with_context(name)?;
         let plies = game.moves().len();
         // A faulty game can be loaded up to its fault.
         let kept = match (ply.map(|ply| number("the ply", ply, 0..=plies)), fault) {
@@ -164,7 +164,7 @@ pub(super) fn loadgame(session: &mut Session<'_>, request: &Request<'_>) -> Resu
 }
 
 pub(super) fn savegame(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
-    game_file::save(path(request.text), session.engine.game(), session.resigned)
+    records::save(path(request.text), session.engine.game(), session.resigned)
         .context("cannot save file")?;
     Ok(String::new())
 }

@@ -5,8 +5,9 @@ use std::time::Instant;
 use anyhow::anyhow;
 
 use super::{Clocks, Fault, Link, Opinion, Player, Reply};
+use crate::notation::opentafl;
 use crate::notation::text::excerpt;
-use crate::notation::{game_file, opentafl};
+use crate::records;
 use crate::referee::Limit;
 use crate::referee::process::Stop;
 use crate::referee::record::{Ending, Identity};
@@ -87,7 +88,7 @@ impl Player for OpenTafl {
                 ));
             }
         };
-        let (seconds, mv) = (asked.elapsed().as_secs_f64(), game_file::parse_record(&text));
+        let (seconds, mv) = (asked.elapsed().as_secs_f64(), records::parse_record(&text));
         let mut after = game.clone();
         if mv.is_some_and(|mv| after.play(mv).is_ok()) && after.outcome().is_none() {
             self.link.process.send(&format!("move {}", opentafl::write_position(&after.setup())));

@@ -7,16 +7,19 @@ use ort::session::{IoBinding, Session};
 use ort::value::Tensor;
 
 use super::driver::{Card, Pinned, Stream};
-use super::library::{Library, data_folder};
+use super::folders::data_folder;
+use super::library::Library;
 use super::packed;
 use super::session::{builder, explain};
 use crate::net::Model;
 use crate::net::device::{Lane, Rows};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Provider {
-    Cuda { graphs: bool },
-    TensorRt,
+#[derive(Clone, Copy, Debug)]
+pub struct Provider {
+    pub tensorrt: bool,
+    /// Whether to save launches: by a CUDA graph, and by convolutions that keep their channels last
+    /// and add their own biases.
+    pub graphs: bool,
 }
 
 impl Provider {
@@ -32,10 +35,12 @@ impl Provider {
             .with_conv_algorithm_search(ep::cuda::ConvAlgorithmSearch::Exhaustive)
             .with_conv_max_workspace(true)
             .with_tf32(true)
-            .with_cuda_graph(self == Provider::Cuda { graphs: true });
+            .with_prefer_nhwc(self.graphs)
+            .with_fuse_conv_bias(self.graphs)
+            .with_cuda_graph(self.graphs && !self.tensorrt);
         // SAFETY: a lane drops its stream after its sessions.
         let cuda = unsafe { cuda.with_compute_stream(stream.handle()) }.build();
-        if self != Provider::TensorRt {
+        if !self.tensorrt {
             return Ok(vec![cuda]);
         }
         // An engine suits one network, batch size and runtime; TensorRT adds the GPU. Its timings
@@ -46,6 +51,7 @@ impl Provider {
         std::fs::create_dir_all(&engines)?;
         let tensorrt = ep::TensorRT::default()
             .with_fp16(true)
+            .with_cuda_graph(self.graphs)
             .with_engine_cache(true)
             .with_engine_cache_path(engines.display())
             .with_timing_cache(true)

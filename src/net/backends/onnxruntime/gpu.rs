@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use super::cpu;
 use super::cuda::{CudaLane, Provider};
 use super::driver::Card;
-use super::library::{Library, libraries_in};
+use super::folders::libraries_in;
+use super::library::Library;
 use super::webgpu::{Adapter, WebGpuLane};
 use crate::net::check::{self, Difference};
 use crate::net::device::{Device, Lane, Rows};
@@ -38,7 +39,7 @@ pub fn start_cuda(model: &Arc<Model>, tensorrt: bool, many_games: bool) -> Resul
         (_, true) => &[128, 512, 1024],
     });
     let graphs = std::env::var_os("HNEFI_CUDA_GRAPHS").is_none_or(|setting| setting != "0");
-    let mut provider = if tensorrt { Provider::TensorRt } else { Provider::Cuda { graphs } };
+    let mut provider = Provider { tensorrt, graphs };
     if tensorrt {
         log::info!("TensorRT may take minutes to build its engines; they are kept for next time");
     }
@@ -48,15 +49,15 @@ pub fn start_cuda(model: &Arc<Model>, tensorrt: bool, many_games: bool) -> Resul
         start_checked(model, &sizes, lane, &reference.answers)
     };
     let mut started = start(provider);
-    if let (Err(error), Provider::Cuda { graphs: true }) = (&started, provider) {
+    if let (Err(error), true) = (&started, graphs) {
         log::debug!("trying again without CUDA graphs: {error:#}");
-        provider = Provider::Cuda { graphs: false };
+        provider.graphs = false;
         started = start(provider);
     }
     let context = || format!("on {}, whose driver supports CUDA {}", card.name, card.cuda);
     let device = started.with_context(context)?;
     reference.check_outpaced(&device, &card.name)?;
-    let graphs = if provider == (Provider::Cuda { graphs: true }) { "graphs" } else { "no graphs" };
+    let graphs = if provider.graphs { "graphs" } else { "no graphs" };
     Ok((format!("{}, {}, {graphs}", card.name, library.title()), device))
 }
 

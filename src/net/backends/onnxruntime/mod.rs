@@ -3,14 +3,12 @@
 pub(in crate::net) mod cpu;
 mod cuda;
 mod driver;
+pub mod folders;
 pub(in crate::net) mod gpu;
-pub mod install;
 mod library;
 mod packed;
 mod session;
 mod webgpu;
-mod wheels;
 
-pub use driver::Card;
-pub use library::{Library, data_folder};
-pub use wheels::Flavour;
+pub use driver::{Card, Version};
+pub use library::Library;
