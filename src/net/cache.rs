@@ -2,112 +2,120 @@
 //!
 //! The key covers all that the network sees and the moves asked about, so history needs no special
 //! care. Only numbers are stored: a collision could misjudge a position but never suggest a move.
+//!
+//! One index, which needs no lock, points into several rings. A batch's answers go into one ring, so
+//! a miss takes no lock and a whole batch takes one.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use foldhash::quality::FixedState;
 use parking_lot::Mutex;
 
-use super::{Query, prefetch};
+use super::{Answer, Query, prefetch};
 
-const SHARDS: usize = 16;
-/// A typical answer's share of the ring, in numbers. It sets the size of the index.
+const RINGS: usize = 16;
+/// A typical answer's share of the rings, in numbers. It sets the size of the index.
 const TYPICAL_LENGTH: usize = 128;
+/// Before the logits come the key's two halves, the value and the moves left.
+const HEADER: usize = 4;
 
 pub struct Cache {
-    shards: Vec<Mutex<Shard>>,
-    /// The address of each shard's index, and their length.
-    indexes: Vec<usize>,
-    slots: usize,
+    /// From the lowest bit: 16 bits of a key, 4 for its answer's ring, and 44 of where that starts.
+    index: Vec<AtomicU64>,
+    rings: Vec<Mutex<Ring>>,
+    batches: AtomicUsize,
     /// Part of every key, so that changing it empties the cache at no cost.
     generation: AtomicU64,
 }
 
-/// Answers lie end to end in a ring, where new ones overwrite the oldest. Both vectors start as
-/// zeros, which take up no memory until they are written.
-struct Shard {
-    /// A key, and the value of `written` at which its answer starts.
-    index: Vec<[u64; 2]>,
-    ring: Vec<f32>,
-    written: u64,
+/// Answers lie end to end, and new ones overwrite the oldest.
+struct Ring {
+    /// They start as zeros, which take up no memory until they are written.
+    words: Vec<u32>,
+    next: usize,
 }
 
 impl Cache {
     pub fn new(bytes: usize) -> Cache {
-        let slots = (bytes / SHARDS / (4 * TYPICAL_LENGTH + 16)).max(1);
-        let shard = |_| {
-            let (index, ring) = (vec![[0; 2]; slots], vec![0.0; slots * TYPICAL_LENGTH]);
-            Mutex::new(Shard { index, ring, written: 0 })
-        };
-        let shards: Vec<_> = (0..SHARDS).map(shard).collect();
-        let indexes = shards.iter().map(|shard| shard.lock().index.as_ptr().addr()).collect();
-        Cache { shards, indexes, slots, generation: AtomicU64::new(0) }
+        let slots = (bytes / RINGS / (4 * TYPICAL_LENGTH + 8)).max(1);
+        let ring = |_| Mutex::new(Ring { words: vec![0; slots * TYPICAL_LENGTH], next: 0 });
+        Cache {
+            index: vec![0; RINGS * slots].into_iter().map(AtomicU64::new).collect(),
+            rings: (0..RINGS).map(ring).collect(),
+            batches: 0.into(),
+            generation: 0.into(),
+        }
     }
 
     pub fn clear(&self) {
-        self.generation.fetch_add(1, Ordering::Relaxed);
+        self.generation.fetch_add(1, Relaxed);
     }
 
     /// Also starts to fetch the key's slot, so a lookup is quicker for being put off a little.
     pub fn key(&self, query: &Query) -> u64 {
         let mut hasher = FixedState::default().build_hasher();
-        (self.generation.load(Ordering::Relaxed), &query.planes).hash(&mut hasher);
+        (self.generation.load(Relaxed), &query.planes).hash(&mut hasher);
         let (eights, rest) = query.moves.as_chunks::<8>();
         for eight in eights {
             hasher.write_u128(eight.iter().rfold(0, |n, mv| n << 16 | u128::from(mv.to_bits())));
         }
         rest.hash(&mut hasher);
         let key = hasher.finish() | 1;
-        let (shard, slot) = self.locate(key);
-        prefetch(self.indexes[shard] + slot * size_of::<[u64; 2]>());
+        prefetch(self.slot(key));
         key
     }
 
-    fn locate(&self, key: u64) -> (usize, usize) {
-        ((key >> 1) as usize % SHARDS, (((key >> 32) * self.slots as u64) >> 32) as usize)
-    }
-
-    /// The key's shard, locked, and its slot in the index.
-    fn slot(&self, key: u64) -> (parking_lot::MutexGuard<'_, Shard>, usize) {
-        let (shard, slot) = self.locate(key);
-        (self.shards[shard].lock(), slot)
+    fn slot(&self, key: u64) -> &AtomicU64 {
+        &self.index[(((key >> 32) * self.index.len() as u64) >> 32) as usize]
     }
 
     /// Fills in the query's answer if it is known.
     pub fn get(&self, key: u64, query: &mut Query) -> bool {
-        let (shard, slot) = self.slot(key);
-        let ([found, start], capacity) = (shard.index[slot], shard.ring.len() as u64);
-        if found != key || shard.written - start > capacity {
+        let entry = self.slot(key).load(Relaxed);
+        if entry as u16 != key as u16 {
             return false;
         }
-        let stored = shard.ring[(start % capacity) as usize..].get(..query.moves.len() + 2);
-        let Some([value, moves_left, logits @ ..]) = stored else { return false };
+        // A ring is overwritten from the front, so an answer that still has its key is whole.
+        let ring = self.rings[(entry >> 16) as usize % RINGS].lock();
+        let stored = ring.words[(entry >> 20) as usize..].get(..HEADER + query.moves.len());
+        let Some(&[low, high, value, moves_left, ref logits @ ..]) = stored else { return false };
+        if [low, high] != [key as u32, (key >> 32) as u32] {
+            return false;
+        }
         let answer = &mut query.answer;
-        (answer.value, answer.moves_left, answer.broken) = (*value, *moves_left, false);
-        logits.clone_into(&mut answer.logits);
+        [answer.value, answer.moves_left] = [value, moves_left].map(f32::from_bits);
+        answer.broken = false;
+        answer.logits.clear();
+        answer.logits.extend(logits.iter().copied().map(f32::from_bits));
         true
     }
 
-    pub fn put(&self, key: u64, query: &Query) {
-        let (answer, (mut shard, slot)) = (&query.answer, self.slot(key));
-        let (length, capacity) = (answer.logits.len() as u64 + 2, shard.ring.len() as u64);
-        if answer.broken || length > capacity {
-            return;
+    /// Keeps a batch's answers, each with its key.
+    pub fn put<'a>(&self, answers: impl IntoIterator<Item = (u64, &'a Answer)>) {
+        let number = self.batches.fetch_add(1, Relaxed) % RINGS;
+        let Ring { words, next } = &mut *self.rings[number].lock();
+        for (key, answer) in answers {
+            let length = HEADER + answer.logits.len();
+            if answer.broken || length > words.len() {
+                continue;
+            }
+            let start = if *next + length <= words.len() { *next } else { 0 };
+            let (header, logits) = words[start..][..length].split_at_mut(HEADER);
+            let [value, moves_left] = [answer.value, answer.moves_left].map(f32::to_bits);
+            header.copy_from_slice(&[key as u32, (key >> 32) as u32, value, moves_left]);
+            logits.iter_mut().zip(&answer.logits).for_each(|(word, logit)| *word = logit.to_bits());
+            *next = start + length;
+            let entry = (start as u64) << 20 | (number as u64) << 16 | u64::from(key as u16);
+            self.slot(key).store(entry, Relaxed);
         }
-        let fits = shard.written % capacity + length <= capacity;
-        let start = if fits { shard.written } else { shard.written.next_multiple_of(capacity) };
-        let place = &mut shard.ring[(start % capacity) as usize..][..length as usize];
-        (place[0], place[1]) = (answer.value, answer.moves_left);
-        place[2..].copy_from_slice(&answer.logits);
-        (shard.index[slot], shard.written) = ([key, start], start + length);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::net::{Answer, Network, StandIn, check};
+    use crate::net::{Network, StandIn, check};
 
     fn answered(count: usize) -> Vec<Query> {
         let mut network = Network::stand_in(11, StandIn::evaluators(11, count, 1));
@@ -125,7 +133,7 @@ mod tests {
     fn a_full_cache_forgets_but_never_lies() {
         let (cache, queries) = (Cache::new(60_000), answered(1000));
         for query in &queries {
-            cache.put(cache.key(query), query);
+            cache.put([(cache.key(query), &query.answer)]);
             assert_eq!(lookup(&cache, query).as_ref(), Some(&query.answer));
         }
         let kept: Vec<_> = queries.iter().filter_map(|q| Some((lookup(&cache, q)?, q))).collect();
@@ -136,7 +144,7 @@ mod tests {
     #[test]
     fn the_key_covers_every_input() {
         let (cache, query) = (Cache::new(1 << 20), answered(1).remove(0));
-        cache.put(cache.key(&query), &query);
+        cache.put([(cache.key(&query), &query.answer)]);
         let mut others = vec![query.clone(); query.planes.words.len() + 2];
         others[0].planes.ply += 1;
         others[1].moves.swap(0, 1);
@@ -154,7 +162,7 @@ mod tests {
         let (cache, mut query) = (Cache::new(1 << 20), answered(1).remove(0));
         query.read(11, &[0.5; 4840], f32::NAN, 0.1);
         assert!(query.answer.broken && query.answer.value == 0.0);
-        cache.put(cache.key(&query), &query);
+        cache.put([(cache.key(&query), &query.answer)]);
         assert!(lookup(&cache, &query).is_none());
     }
 }

@@ -40,6 +40,8 @@ pub(super) struct Shared {
     pub cache: Cache,
 }
 
+/// It keeps off the line of memory that threads spin on while they wait for it.
+#[repr(align(128))]
 pub(super) struct State {
     pub tree: Tree,
     pub stats: Stats,
@@ -265,9 +267,11 @@ impl Worker {
             self.note_pace(sent, batch.count);
         }
         let leaves = &mut batch.leaves[..batch.count];
+        shared
+            .cache
+            .put(leaves.iter().zip(&batch.queries).map(|(leaf, it)| (leaf.key, &it.answer)));
         for (query, leaf) in batch.queries.iter().zip(leaves.iter_mut()) {
             job.check(query, leaf.simulation.path());
-            shared.cache.put(leaf.key, query);
             leaf.simulation.answer(&job.params, query);
         }
         let mut state = shared.lock();

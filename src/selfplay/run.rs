@@ -223,6 +223,7 @@ impl Worker<'_> {
         let queries = &mut queries[..games.len()];
         self.evaluator.collect(queries)?;
         self.shared.evaluations.fetch_add(queries.len() as u64, Relaxed);
+        self.shared.cache.put(keys.iter().zip(&*queries).map(|(&key, it)| (key, &it.answer)));
         for (place, query) in queries.iter().enumerate().rev() {
             if query.answer.broken {
                 let position = games.swap_remove(place).0.describe_query();
@@ -230,7 +231,6 @@ impl Worker<'_> {
                 let spoiled = self.shared.spoiled.fetch_add(1, Relaxed);
                 ensure!(spoiled < MAX_SPOILED, "the network keeps giving NaN or infinity");
             } else {
-                self.shared.cache.put(keys[place], query);
                 games[place].0.resume(query);
             }
         }

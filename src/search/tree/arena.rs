@@ -100,9 +100,7 @@ impl Arena {
 
     #[inline(always)]
     pub fn prefetch(&self, id: BlockId) {
-        let address = std::ptr::from_ref(self.block(id)).addr();
-        prefetch(address);
-        prefetch(address + size_of::<Block>() / 2);
+        prefetch(self.block(id));
     }
 
     #[inline(always)]
