@@ -22,7 +22,7 @@ fn is_quiet(game: &Game, mv: Move) -> bool {
     let is_open = |(_, proof): &(Move, Option<_>)| proof.is_none();
     game.last_captures().is_empty()
         && game.outcome().is_none()
-        && tactics::prove_moves(&mut line, || true).iter().all(is_open)
+        && tactics::prove_moves(&mut line, || tactics::Care::Thorough).iter().all(is_open)
 }
 
 /// The engine plays both sides. With `prolong`, a move that would bring the end nearer is taken

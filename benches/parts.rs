@@ -51,7 +51,9 @@ fn all_tactics(bencher: Bencher) {
 
 #[divan::bench]
 fn screen_the_root(bencher: Bencher) {
-    for_each_position(bencher, |history| _ = black_box(tactics::prove_moves(history, || true)));
+    for_each_position(bencher, |history| {
+        _ = black_box(tactics::prove_moves(history, || tactics::Care::Thorough))
+    });
 }
 
 #[divan::bench]

@@ -2,12 +2,13 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::flags::{EngineFlags, within};
 use crate::engine::Engine;
-use crate::notation::{parse_rules, parse_side, text};
+use crate::notation::{parse_side, site, text};
 use crate::protocol::lobby::{self, Account, Password, Plan, Wish};
 use crate::rules::Side;
 
@@ -31,11 +32,14 @@ pub struct Args {
     /// Accept the offer with this number, instead of offering games
     #[arg(long, value_name = "ID", conflicts_with_all = ["side", "size", "minutes", "increment", "rated", "games"])]
     join: Option<u64>,
+    /// How long to wait for the maker of that offer to agree
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    wait: u64,
     /// The side that we take in the games that we offer
     #[arg(long, default_value = "attackers", value_parser = parse_side)]
     side: Side,
     /// Their board
-    #[arg(long, default_value = "11", value_parser = ["11", "13"])]
+    #[arg(long, default_value = "11", value_parser = ["7", "11", "13"])]
     size: String,
     /// Each side's time at the start
     #[arg(long, default_value_t = 15.0, value_parser = within(0.01..=100_000.0))]
@@ -69,15 +73,15 @@ pub fn run(args: Args) -> Result<()> {
     let (size, password) = (args.size.parse()?, Password::new(&password)?);
     let Args { side, increment, rated: is_rated, .. } = args;
     let offer = Wish::Offer { side, size, main: 60.0 * args.minutes, increment, is_rated };
+    let patience = Duration::from_secs(args.wait);
     let plan = Plan {
         account: Account { host: args.host, port: args.port, user: args.user, password },
         is_new_account: args.create_account,
-        wish: args.join.map_or(offer, Wish::Join),
+        wish: args.join.map_or(offer, |id| Wish::Join { id, patience }),
         games: args.join.map(|_| 1).or(args.games).unwrap_or(u64::MAX),
         retries: args.retries,
     };
-    let rules = parse_rules(&format!("hnefataflorg-copenhagen{size}"))?;
-    let engine = Engine::new(args.engine.options(), rules)?;
+    let engine = Engine::new(args.engine.options(), site::rules(size)?)?;
     engine.network().announce(engine.rules());
     lobby::play(engine, &plan, &mut |id, result| {
         let _ = writeln!(std::io::stdout(), "game {id} {result}");

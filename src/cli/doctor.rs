@@ -111,6 +111,9 @@ fn search_rate(options: &NetworkOptions) -> Result<Option<f64>> {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if let Some(report) = &args.report {
+        args.net.iter().chain(&args.positions).try_for_each(|it| text::check_apart(it, report))?;
+    }
     let mut out = std::io::stdout();
     let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
     let program = format!("Hnefi {} on {os} {arch}", env!("CARGO_PKG_VERSION"));

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::flags::{EngineFlags, RulesFlag, progress_bar, within};
-use crate::analysis::review::{read_games, review};
+use crate::analysis::review::{Collection, review};
 use crate::engine::Engine;
 use crate::notation::text;
 use crate::records::{self, Reading};
@@ -38,18 +38,23 @@ pub struct Args {
 }
 
 fn chosen_game(args: &Args) -> Result<Reading> {
-    let bytes = text::read_bytes(&args.file, text::MAX_TEXT_BYTES)?;
-    let mut games = read_games(&bytes, &args.rules.rules.clone().into())?;
-    match (args.game, games.len()) {
-        (None, 1) => Ok(games.remove(0)),
-        (Some(number), count) if number <= count => Ok(games.swap_remove(number - 1)),
-        (_, count) => bail!("choose among its games with --game, from 1 to {count}"),
+    let text = text::decode(&text::read_bytes(&args.file, text::MAX_TEXT_BYTES)?);
+    let games = Collection::open(&text)?;
+    if let Some(otg) = args.otg.as_ref().filter(|_| !games.fits_otg()) {
+        text::check_apart(&args.file, otg)?;
     }
+    let number = match (args.game, games.count()) {
+        (None, 1) => 1,
+        (Some(number), count) if number <= count => number,
+        (_, count) => bail!("choose among its games with --game, from 1 to {count}"),
+    };
+    games.read(number - 1, &args.rules.rules.clone().into())
 }
 
 pub fn run(args: Args) -> Result<()> {
     let name = || args.file.display().to_string();
-    let Reading { game, fault, .. } = chosen_game(&args).with_context(name)?;
+    let Reading { mut record, fault } = chosen_game(&args).with_context(name)?;
+    let game = record.game();
     let options = args.engine.options();
     let time = options.movetime.map(Duration::from_secs_f64);
     let nodes = args.nodes.or(time.is_none().then_some(DEFAULT_NODES));
@@ -70,12 +75,8 @@ pub fn run(args: Args) -> Result<()> {
         return Err(fault.context(format!("{} is reviewed only up to a fault", name())));
     }
     if let Some(path) = &args.otg {
-        let original = text::read(&args.file)?;
-        let tags = records::descriptive_tags(&original);
-        let tags: Vec<(&str, &str)> =
-            tags.iter().map(|(name, value)| (name.as_str(), *value)).collect();
-        let annotated = records::write_annotated(&game, &tags, &review.comments());
-        text::write_atomically(path, annotated.as_bytes())?;
+        review.annotate(&mut record);
+        text::write_atomically(path, records::write_otg(&record).as_bytes())?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ use crate::data::server::Server;
 use crate::data::{GameFile, import};
 use crate::engine::MAX_THREADS;
 use crate::net::planes::PlaneSet;
+use crate::notation::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,8 +47,9 @@ pub fn run(args: Args) -> Result<()> {
                 .serve(stdin().lock(), stdout().lock())
         }
         Action::Import { file, out } => {
+            text::check_apart(&file, &out)?;
             let rules = Arc::new(rules);
-            let import::Imported { games, skipped } = import::read(&file, &rules)?;
+            let import::Imported { games, skipped, .. } = import::read(&file, &rules)?;
             for fault in &skipped {
                 log::warn!("{}: skipped {fault}", file.display());
             }

@@ -7,45 +7,76 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{End, GameRecord, Ply, PlyKind};
 use crate::notation::opentafl::label;
-use crate::notation::{parse_move, text};
-use crate::records::{self, Reading};
-use crate::rules::{Game, GameResult, Rules, Side};
+use crate::notation::text;
+use crate::records::{self, Reading, Source};
+use crate::rules::{Game, GameResult, Rules};
 
 #[derive(Debug, Default)]
 pub struct Imported {
     pub games: Vec<GameRecord>,
-    /// For each row that was left out, where it is and why.
+    /// For each game that was left out, where it is and why.
     pub skipped: Vec<String>,
+    /// Of the games that were won on the board, those whose record names the winner, and the loser.
+    confirmed: usize,
+    contradicted: usize,
 }
 
-/// Reads a table (`.csv` or `.tsv`) with a game in each row, or any other game file as one game.
+/// Reads the games of a file. A `.csv` or `.tsv` has one in each row.
 pub fn read(path: &Path, rules: &Arc<Rules>) -> Result<Imported> {
-    let text = text::read(path)?.to_lowercase();
+    let text = text::read(path)?;
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let imported = if ending == "csv" || ending == "tsv" {
-        table(&text, rules)
-    } else {
-        single(path, &text, rules).map(|game| Imported { games: vec![game], skipped: Vec::new() })
+    let split =
+        if ending == "csv" || ending == "tsv" { records::split_table } else { records::split };
+    let import = || {
+        let mut imported = Imported::default();
+        for source in split(&text)? {
+            if let Err(error) = imported.add(&source, rules) {
+                let (cause, line) = (format!("{error:#}"), source.line);
+                let has_place = cause.starts_with("line ");
+                imported.skipped.push(if has_place {
+                    cause
+                } else {
+                    format!("line {line}: {cause}")
+                });
+            }
+        }
+        if imported.games.is_empty() {
+            bail!("it holds no game of {}; {}", rules.name, imported.skipped[0]);
+        }
+        ensure!(
+            imported.contradicted <= imported.confirmed.max(1),
+            "most results name the side that lost on the board; 1-0 is a win for the attackers"
+        );
+        Ok(imported)
     };
-    imported.with_context(|| path.display().to_string())
+    import().with_context(|| path.display().to_string())
 }
 
-fn single(path: &Path, lower_case: &str, rules: &Arc<Rules>) -> Result<GameRecord> {
-    let game = records::parse(&text::read(path)?, rules)?;
-    let game = transplant(&game, rules)?;
-    let tag = lower_case.split_once("[result:").and_then(|(_, rest)| rest.split_once(']'));
-    let end = match tag.map(|(value, _)| value.trim()) {
-        Some("1") => End::Recorded(GameResult::Win(Side::Attackers)),
-        Some("-1") => End::Recorded(GameResult::Win(Side::Defenders)),
-        Some("0") => End::Recorded(GameResult::Draw),
-        Some(_) => End::Unknown,
-        None => {
-            let last = lower_case.lines().rfind(|line| !line.trim().is_empty());
-            let last = last.and_then(|line| line.split(['#', '[']).next());
-            recorded_end(&words(last.unwrap_or_default()))?
+impl Imported {
+    /// Sites differ on repetition, so a game may go on after our rules end it. It is cut there.
+    fn add(&mut self, source: &Source<'_>, rules: &Arc<Rules>) -> Result<()> {
+        let Reading { record, fault } = source.read(rules)?;
+        let game = transplant(&record.game(), rules)?;
+        if let Some(fault) = fault.filter(|_| game.outcome().is_none()) {
+            return Err(fault);
         }
-    };
-    Ok(record(&game, end))
+        let is_uncut = game.moves().len() == record.tree().main_moves().count();
+        let winner = game.outcome().and_then(|outcome| outcome.winner).filter(|_| is_uncut);
+        if let (Some(winner), Some(GameResult::Win(named))) = (winner, record.result()) {
+            *if winner == named { &mut self.confirmed } else { &mut self.contradicted } += 1;
+        }
+        // A loss on time says little about the position.
+        let recorded = record.result().filter(|_| !record.has_ended_on_time());
+        self.games.push(GameRecord {
+            start: game.start().clone(),
+            plies: game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Imitated)).collect(),
+            end: match game.outcome() {
+                Some(_) => End::Finished,
+                None => recorded.map_or(End::Unknown, End::Recorded),
+            },
+        });
+        Ok(())
+    }
 }
 
 /// The same moves under a like set of rules, up to where those end the game.
@@ -60,75 +91,4 @@ fn transplant(game: &Game, rules: &Arc<Rules>) -> Result<Game> {
         same.play(mv).with_context(|| format!("ply {ply} is not legal under {ours}"))?;
     }
     Ok(same)
-}
-
-fn table(text: &str, rules: &Arc<Rules>) -> Result<Imported> {
-    let mut imported = Imported::default();
-    for (line, number) in text.lines().zip(1..) {
-        let words = words(line);
-        let is_heading = imported.games.is_empty() && !words.iter().any(|word| is_move(word));
-        if words.is_empty() || is_heading || line.trim_start().starts_with('#') {
-            continue;
-        }
-        match row(&words, rules) {
-            Ok(game) => imported.games.push(game),
-            Err(error) => {
-                let cause = format!("{error:#}");
-                let cause = cause.trim_start_matches("line 1, ").trim_start_matches("line 1: ");
-                imported.skipped.push(format!("row {number}: {cause}"));
-            }
-        }
-    }
-    match imported.skipped.first() {
-        _ if !imported.games.is_empty() => Ok(imported),
-        Some(fault) => bail!("no row holds a game of {}; {fault}", rules.name),
-        None => bail!("it holds no games"),
-    }
-}
-
-/// Sites differ on repetition, so a row may go on after our rules end its game. It is cut there.
-fn row(words: &[&str], rules: &Arc<Rules>) -> Result<GameRecord> {
-    let first = words.iter().position(|word| is_move(word)).unwrap_or(0);
-    let Reading { game, fault, .. } = records::read(&words[first..].join(" "), rules)?;
-    let game = transplant(&game, rules)?;
-    if let Some(fault) = fault.filter(|_| game.outcome().is_none()) {
-        return Err(fault);
-    }
-    Ok(record(&game, recorded_end(words)?))
-}
-
-fn words(line: &str) -> Vec<&str> {
-    let is_gap = |c: char| c.is_whitespace() || ",;|\"'".contains(c);
-    line.split(is_gap).filter(|word| !word.is_empty()).collect()
-}
-
-fn is_move(word: &str) -> bool {
-    parse_move(word.split('x').next().unwrap_or_default()).is_ok()
-}
-
-/// The result that some words name. A loss on time says little about the position, so it is none.
-fn recorded_end(words: &[&str]) -> Result<End> {
-    let mut named = words.iter().filter_map(|&word| match word {
-        "black" | "attackers" => Some(End::Recorded(GameResult::Win(Side::Attackers))),
-        "white" | "defenders" => Some(End::Recorded(GameResult::Win(Side::Defenders))),
-        "draw" => Some(End::Recorded(GameResult::Draw)),
-        _ => None,
-    });
-    let end = named.next().unwrap_or(End::Unknown);
-    ensure!(named.all(|other| other == end), "it names two results");
-    // "White resigns" names the loser, and "resign, White" the winner.
-    let is_unclear = words.windows(2).any(|pair| {
-        ["black", "white", "attackers", "defenders"].contains(&pair[0])
-            && pair[1].starts_with("resign")
-    });
-    Ok(if is_unclear || words.contains(&"timeout") { End::Unknown } else { end })
-}
-
-/// A result on the board outranks the recorded one.
-fn record(game: &Game, recorded: End) -> GameRecord {
-    GameRecord {
-        start: game.start().clone(),
-        plies: game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Imitated)).collect(),
-        end: if game.outcome().is_some() { End::Finished } else { recorded },
-    }
 }

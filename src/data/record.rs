@@ -133,6 +133,14 @@ impl GameFile {
         read().with_context(|| path.display().to_string())
     }
 
+    /// Removes the halves of files that killed writers have left in a folder.
+    pub fn sweep(folder: &Path) {
+        let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        paths
+            .filter(|path| text::is_abandoned(path, MAGIC))
+            .for_each(|it| _ = std::fs::remove_file(it));
+    }
+
     fn check(&self) -> Result<()> {
         let rules = Arc::new(parse_rules(&self.rules)?);
         for (game, number) in self.games.iter().zip(1..) {

@@ -37,7 +37,8 @@ enum Request {
         games: usize,
         seed: u64,
     },
-    /// Keeps only the newest games, enough for this many full positions.
+    /// Keeps only the newest games, enough for this many full positions, and their share of those
+    /// that are held out.
     Trim {
         keep: usize,
     },
@@ -97,6 +98,7 @@ impl Server {
             }
             Request::Trim { keep } => {
                 self.training.trim(keep);
+                self.held_out.trim(keep.div_ceil(self.hold_out.max(1)));
                 let (full, quick) = self.training.positions();
                 json!({ "full": full, "quick": quick })
             }

@@ -236,14 +236,14 @@ fn a_table_gives_a_game_for_each_good_row_and_names_the_others() {
         "\u{feff}Games of 2024\r\nmoves;a;d;result\r\n\"d1-d3 e5-e2\";0;0;White\r\n;;;\r\n\
          d1-d3 timeout,0,0,Black\r\nd1-d3 d3-d4,0,0,Black\r\n7\tDraw\td1-d3\r\n{shuffle},0,0,Draw"
     );
-    let import::Imported { games, skipped } = imported("games.CSV", &table).unwrap();
+    let import::Imported { games, skipped, .. } = imported("games.CSV", &table).unwrap();
     let ends: Vec<End> = games.iter().map(|game| game.end).collect();
     let defenders = End::Recorded(GameResult::Win(Side::Defenders));
     assert_eq!(ends, [defenders, End::Unknown, End::Recorded(GameResult::Draw), End::Finished]);
     assert_eq!(games[0].plies[1], Ply::unsearched(mv("e5-e2"), PlyKind::Imitated));
-    assert!(skipped.len() == 1 && skipped[0].starts_with("row 6: ply 2: illegal"), "{skipped:?}");
+    assert!(skipped.len() == 1 && skipped[0].starts_with("line 6, ply 2: illegal"), "{skipped:?}");
     let error = format!("{:#}", imported("games.csv", "a1-a2\n").unwrap_err());
-    assert!(error.contains("games.csv: no row holds a game"), "{error}");
+    assert!(error.contains("games.csv: it holds no game"), "{error}");
 }
 
 #[test]
@@ -252,9 +252,37 @@ fn a_single_game_keeps_its_recorded_result() {
         ("[result:1]\n1. d1-d3 e5-e2", End::Recorded(GameResult::Win(Side::Attackers))),
         ("[result:?]\n1. d1-d3 e5-e2 [white is better]", End::Unknown),
         ("d1-d3\ne5-e2\nwhite\n", End::Recorded(GameResult::Win(Side::Defenders))),
-        ("d1-d3\ne5-e2\nwhite resigns\n", End::Unknown),
+        ("d1-d3\ne5-e2\nwhite resigns\n", End::Recorded(GameResult::Win(Side::Attackers))),
     ] {
         assert_eq!(imported("game.otg", text).unwrap().games[0].end, end, "{text}");
     }
     assert!(imported("game.txt", "[hnefi-rules:tablut]\nd1-d2").is_err());
+}
+
+#[test]
+fn scores_are_results_unless_the_boards_show_that_they_count_from_the_other_side() {
+    let games = imported("games.csv", "d1-d3,1-0\nd1-d3,0-1\nd1-d3,1/2-1/2\n").unwrap().games;
+    let results =
+        [GameResult::Win(Side::Attackers), GameResult::Win(Side::Defenders), GameResult::Draw];
+    assert_eq!(games.iter().map(|game| game.end).collect::<Vec<_>>(), results.map(End::Recorded));
+    let escape = "k4-j4 f4-b4 j4-j9 f5-c5 d1-d2 f6-f4 d2-d1 f4-k4 d1-d3 k4-k1";
+    assert!(imported("games.csv", &format!("{escape},0-1\n").repeat(2)).is_ok());
+    let error = imported("games.csv", &format!("{escape},1-0\n").repeat(2)).unwrap_err();
+    assert!(format!("{error:#}").contains("1-0 is a win for the attackers"));
+}
+
+#[test]
+fn a_sweep_takes_only_what_a_dead_writer_of_games_left() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [
+        (".tmpDead", "HNEFIGAM1"),
+        (".tmpLive", "HNEFIGAM1"),
+        (".tmpOther", "somebody's"),
+        ("a.games", "HNEFIGAM1"),
+    ];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let live = std::fs::File::open(folder.path().join(".tmpLive")).unwrap();
+    live.lock().unwrap();
+    GameFile::sweep(folder.path());
+    assert_eq!(files.map(|file| folder.path().join(file.0).exists()), [false, true, true, true]);
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::parse_square;
 use super::text::excerpt;
+use super::{parse_side, parse_square};
 use crate::rules::{MAX_SIZE, Piece, Setup, Side, Square};
 
 /// Reads either form, in either case. Whether the position is possible is for `Game` to say.
@@ -30,6 +30,43 @@ pub fn parse(text: &str) -> Result<Setup> {
         }
         _ => bail!("a FEN is ROWS SIDE, or ROWS LAST SIDE QUIET_PLIES PLIES"),
     }
+}
+
+/// Reads a FEN, or another program's position: rows that may stand between slashes, and then perhaps
+/// a side and a status. `turn` serves if it names no side.
+pub fn parse_any(text: &str, turn: Side) -> Result<Setup> {
+    let fields: Vec<&str> = text.split_whitespace().take(6).collect();
+    let rows = fields.first().copied().unwrap_or_default();
+    let is_opentafls = rows.contains(['t', 'T']);
+    if !is_opentafls && !rows.starts_with('/') {
+        return parse(text);
+    }
+    ensure!(fields.len() <= 3, "such a position is ROWS, and then at most a side and a status");
+    let turn = fields.get(1).map_or(Ok(turn), |side| parse_side(side))?;
+    let rows = rows.trim_matches('/').split('/');
+    if is_opentafls {
+        let has_case = text.contains('K') && fields[0].contains('t');
+        ensure!(
+            has_case,
+            "OpenTafl's rows need t for an attacker, T for a defender and K for the king"
+        );
+        return parse_rows(&rows.rev().collect::<Vec<_>>(), opentafl_piece, turn);
+    }
+    parse_rows(&rows.collect::<Vec<_>>(), |c| Piece::from_letter(c.to_ascii_lowercase()), turn)
+}
+
+pub(super) fn opentafl_letter(piece: Piece) -> char {
+    match piece {
+        Piece::Attacker => 't',
+        Piece::Defender => 'T',
+        Piece::King => 'K',
+    }
+}
+
+pub(super) fn opentafl_piece(letter: char) -> Option<Piece> {
+    [Piece::Attacker, Piece::Defender, Piece::King]
+        .into_iter()
+        .find(|&p| opentafl_letter(p) == letter)
 }
 
 /// Reads rows of piece letters and counts of empty squares, top rank first.

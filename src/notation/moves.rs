@@ -7,17 +7,20 @@ use anyhow::{Context, Result, bail};
 use super::text::excerpt;
 use crate::rules::{MAX_SIZE, Move, Side, Square};
 
-/// A square at the start of `text`, and what follows it.
+/// A square at the start of `text`, and what follows it. hnefatafl.org writes `0d1` on its 7x7 board,
+/// and `0d10d2` for two such.
 pub(crate) fn leading_square(text: &str) -> Option<(Square, &str)> {
+    let (text, most) = text.strip_prefix('0').map_or((text, usize::MAX), |text| (text, 1));
     let file = text.bytes().next()?.to_ascii_lowercase().checked_sub(b'a').map(usize::from)?;
     let tail = text.get(1..)?;
-    let (digits, rest) = tail.split_at(tail.bytes().take_while(u8::is_ascii_digit).count());
+    let (digits, rest) =
+        tail.split_at(tail.bytes().take(most).take_while(u8::is_ascii_digit).count());
     let rank = digits.parse::<usize>().ok()?.checked_sub(1)?;
     (file < MAX_SIZE && rank < MAX_SIZE).then(|| (Square::new(file, rank), rest))
 }
 
 /// The two squares of a move at the start of `text`, and what follows them.
-pub(crate) fn leading_squares(text: &str) -> Option<(Square, Square, &str)> {
+fn leading_squares(text: &str) -> Option<(Square, Square, &str)> {
     let (from, rest) = leading_square(text)?;
     let (to, rest) = leading_square(rest.trim_start_matches([' ', '-']))?;
     Some((from, to, rest))
@@ -65,6 +68,7 @@ mod tests {
         for text in ["d1-d11", "d1d11", "d1 d11", "D1-D11", "d1 - d11"] {
             assert_eq!(parse_move(text).unwrap().to_string(), "d1-d11");
         }
+        assert_eq!(parse_move("0d10d2").unwrap().to_string(), "d1-d2");
     }
 
     #[test]

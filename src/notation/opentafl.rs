@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::fen::{parse_rows, write_rows};
+use super::fen::{opentafl_letter as letter, opentafl_piece as piece, parse_rows, write_rows};
 use super::text::excerpt;
 use super::{join, parse_square};
 use crate::rules::{
-    Access, Escape, Game, KingArms, KingCapture, MAX_SIZE, Piece, Repetition, Rules, Setup,
-    Shieldwalls, Side, Square, Victims, Zone,
+    Access, Escape, Game, KingArms, KingCapture, MAX_SIZE, Repetition, Rules, Setup, Shieldwalls,
+    Side, Square, Victims, Zone,
 };
 
 /// The values of a key. Where two mean the same, the first is the one that we write.
@@ -24,6 +24,8 @@ const KING_CAPTURES: Choices<KingCapture> = &[
     ("n", KingCapture::Weak),
     ("c", KingCapture::Mixed),
     ("m", KingCapture::Cornered),
+    // OpenTafl cannot express it, and this is the nearest.
+    ("c", KingCapture::Enthroned),
 ];
 const KING_ARMS: Choices<KingArms> = &[
     ("y", KingArms { hammer: true, anvil: true }),
@@ -52,18 +54,6 @@ const MOOT_KEYS: [&str; 12] = [
     "nj", "cj", "mj", "gj", "aforh", "aforp", "afors", "aforre", "dforh", "dforp", "dfors",
     "dforre",
 ];
-
-fn letter(piece: Piece) -> char {
-    match piece {
-        Piece::Attacker => 't',
-        Piece::Defender => 'T',
-        Piece::King => 'K',
-    }
-}
-
-fn piece(found: char) -> Option<Piece> {
-    [Piece::Attacker, Piece::Defender, Piece::King].into_iter().find(|&p| letter(p) == found)
-}
 
 /// Reads rows between slashes, rank 1 first. It does not say who is to move.
 pub fn parse_position(record: &str, turn: Side) -> Result<Setup> {
@@ -103,8 +93,9 @@ impl<'a> Entries<'a> {
     fn choose<T: Copy>(&mut self, key: &str, choices: Choices<T>, slot: &mut T) -> Result<()> {
         let Some(given) = self.0.remove(key) else { return Ok(()) };
         let Some(&(_, value)) = choices.iter().find(|choice| choice.0 == given) else {
-            let mut known: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
-            known.dedup();
+            let is_first =
+                |place: &usize| choices[..*place].iter().all(|c| c.0 != choices[*place].0);
+            let known = (0..choices.len()).filter(is_first).map(|place| choices[place].0);
             bail!("{key} must be one of {}, not '{}'", join(known), excerpt(given));
         };
         *slot = value;
@@ -190,7 +181,8 @@ impl<'a> Entries<'a> {
     }
 }
 
-/// The rules that a string defines. They are a built-in set's if they are the same in all but name.
+/// The rules that a string defines. They are one of OpenTafl's own sets if they are the same in all but
+/// name, and another built-in set if they have its name too.
 pub fn parse(text: &str) -> Result<Rules> {
     let mut entries = Entries::new(text)?;
     entries.refuse("ber", "berserk", |value| value == "n")?;
@@ -228,7 +220,8 @@ pub fn parse(text: &str) -> Result<Rules> {
     }
     Game::from_setup(rules.clone(), rules.start.clone()).context("the start")?;
     let is_same = |preset: &Rules| Rules { name: String::new(), ..preset.clone() } == rules;
-    let preset = Rules::presets().find(is_same);
+    let is_meant = |preset: &Rules| preset.name.starts_with("opentafl-") || preset.name == label;
+    let preset = Rules::presets().filter(is_meant).find(is_same);
     Ok(preset.unwrap_or_else(|| Rules { name: spell(&rules, label, &rules.start), ..rules }))
 }
 

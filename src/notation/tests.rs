@@ -1,53 +1,22 @@
-//! Properties of the parsers, and rules strings as other programs write them.
+//! Positions and rules strings as other programs write them.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use super::{fen, opentafl, parse_rules};
+use crate::rules::{Dialect, Rules, Side};
 
-use super::{fen, opentafl, parse_move, parse_rules};
-use crate::rules::testing::game;
-use crate::rules::{Dialect, Game, Rules};
-
-/// Valid text with a stretch replaced by something else.
-pub fn damaged(text: String) -> impl Strategy<Value = String> {
-    (0..text.len(), 0..6usize, "[ -~\né€]{0,4}|[0-9]{25}").prop_map(
-        move |(start, length, patch)| {
-            format!("{}{patch}{}", &text[..start], &text[(start + length).min(text.len())..])
-        },
-    )
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 3000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn a_damaged_fen_is_refused_or_means_what_it_says(text in damaged(fen::long(&game("", "d1d3").setup()))) {
-        if let Ok(setup) = fen::parse(&text) {
-            prop_assert_eq!(&fen::parse(&fen::long(&setup)).unwrap(), &setup);
-            if let Ok(game) = Game::from_setup(Rules::copenhagen(), setup.clone()) {
-                prop_assert_eq!(game.setup(), setup);
-            }
-        }
+#[test]
+fn other_programs_positions_are_read_in_their_own_order_of_rows() {
+    let read = |text| fen::parse_any(text, Side::Attackers).map(|setup| fen::short(&setup));
+    for (text, side) in [
+        ("/1t3/5/2K2/3T1/5/ d", 'd'),
+        ("/1t3/5/2K2/3T1/5/", 'a'),
+        ("1t3/5/2K2/3T1/5 defender Ongoing", 'd'),
+        ("/5/3D1/2K2/5/1A3/", 'a'),
+        ("5/3d1/2k2/5/1a3 D", 'd'),
+    ] {
+        assert_eq!(read(text).unwrap(), format!("5/3d1/2k2/5/1a3 {side}"), "{text}");
     }
-
-    #[test]
-    fn damaged_rules_are_refused_or_have_a_name_that_means_the_same(
-        text in damaged("dim:7 name:Odd_one ks:m cor:a1,b1, cenp:K spd:-1 start:/3t3/7/3T3/t1TK2t/7/7/3t3/".into())
-    ) {
-        if let Ok(rules) = parse_rules(&text) {
-            prop_assert_eq!(&parse_rules(&rules.name).unwrap(), &rules);
-        }
-    }
-
-    #[test]
-    fn any_text_is_a_move_or_an_error(text in "[a-tA-T][0-9]{0,2}[- x]?[a-tA-T][0-9]{0,2}|\\PC{0,6}") {
-        if let Ok(mv) = parse_move(&text) {
-            prop_assert_eq!(parse_move(&mv.to_string()).unwrap(), mv);
-        }
+    for lost_case in ["/1t3/5/2k2/3t1/5/ d", "/1T3/5/2K2/3T1/5/ D"] {
+        assert!(read(lost_case).unwrap_err().to_string().contains("T for a defender"));
     }
 }
 

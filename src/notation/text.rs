@@ -28,19 +28,24 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(decode(&bytes))
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and ends every line with LF. Bytes
-/// that are neither, such as a name in an older code page, become U+FFFD.
+/// Decodes UTF-8, or UTF-16 with a byte-order mark, and ends every line with LF. Other bytes, such as a
+/// name in an older code page, become U+FFFD. Control characters are dropped, which also leaves the
+/// ASCII of UTF-16 with no mark.
 pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\n", "\n").replace('\r', "\n")
+    let mut text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
+    text.retain(|c| (c >= ' ' || c.is_whitespace()) && c != '\u{feff}');
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Fails if writing `output` would replace `input`, by any name or link.
+pub fn check_apart(input: &Path, output: &Path) -> Result<()> {
+    let is_same = output.is_file() && same_file::is_same_file(input, output).unwrap_or(false);
+    ensure!(
+        !is_same,
+        "{} holds more than would be written over it; choose another name",
+        output.display()
+    );
+    Ok(())
 }
 
 /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
@@ -54,6 +59,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         };
         let folder = target.parent().filter(|f| f.is_dir()).context("its folder does not exist")?;
         let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        // It tells `is_abandoned` that the writer lives. Not every file system has locks.
+        let _ = file.as_file().try_lock();
         if let Some(about) = existing {
             file.as_file().set_permissions(about.permissions())?;
         }
@@ -63,6 +70,18 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         Ok(())
     };
     write().with_context(|| path.display().to_string())
+}
+
+/// Whether a file is one that [`write_atomically`] was killed in writing, of a kind that starts so.
+pub fn is_abandoned(path: &Path, magic: &[u8]) -> bool {
+    let is_temporary =
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".tmp"));
+    let mut start = vec![0; magic.len()];
+    is_temporary
+        && path.is_file()
+        && File::open(path).is_ok_and(|mut file| {
+            file.read_exact(&mut start).is_ok() && start == magic && file.try_lock().is_ok()
+        })
 }
 
 /// The start of some input, short and on one line, for quoting in an error.
@@ -97,8 +116,11 @@ mod tests {
         let units = || "\u{feff}d1-d3\r\né".encode_utf16();
         let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
-        for bytes in [&little, &little[2..], &big, &big[2..], "\u{feff}d1-d3\ré".as_bytes()] {
+        for bytes in [&little, &big, "\u{feff}d1-d3\ré\u{1a}".as_bytes()] {
             assert_eq!(decode(bytes), "d1-d3\né");
+        }
+        for unmarked in [&little[2..16], &big[2..16]] {
+            assert_eq!(decode(unmarked), "d1-d3\n");
         }
     }
 

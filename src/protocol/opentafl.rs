@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::guest::Guest;
 use super::{Console, number, split_word};
@@ -10,11 +10,13 @@ use crate::engine::{Engine, EngineOptions, MAX_SECONDS};
 use crate::notation::opentafl::parse_position;
 use crate::notation::{parse_rules, parse_side};
 use crate::records;
-use crate::rules::{BySide, Side};
+use crate::rules::{BySide, Piece, Side};
 use crate::search::{Allowance, Clock, Observer, TimeControl};
 
 /// The host is a Java program that reads its engines by polling.
 const LAG: f64 = 0.1;
+/// Seconds. A clock that gains less than this on ours has no increment: the host began it late.
+const LEAST_INCREMENT: f64 = 0.25;
 const MAX_LINES: usize = 100;
 
 /// One side's time, in seconds, as the host last told it.
@@ -34,6 +36,8 @@ struct Session<'a> {
     /// What our clock should show next, but for the increment that the host never tells.
     expected: Option<f64>,
     was_refused: bool,
+    /// Whether the last board had no king, as when a replay is stepped to its end.
+    is_king_taken: bool,
 }
 
 struct Listener<'a> {
@@ -43,7 +47,8 @@ struct Listener<'a> {
 
 impl Observer for Listener<'_> {
     fn should_stop(&mut self) -> bool {
-        let is_end = |text: &str| ["finish", "goodbye"].contains(&split_word(text).0);
+        let is_end =
+            |text: &str| ["finish", "goodbye"].contains(&split_word(without_dumps(text)).0);
         self.console.is_abandoned()
             || self.console.arrived().iter().any(|line| is_end(line.start()))
     }
@@ -53,12 +58,27 @@ impl Observer for Listener<'_> {
     }
 }
 
+/// The host asks for a `dump` of our search with no line end, so its next message follows on.
+fn without_dumps(mut line: &str) -> &str {
+    while let Some(rest) = line.strip_prefix("dump") {
+        line = rest.trim_start_matches(|c: char| c.is_ascii_digit() || " -".contains(c));
+    }
+    line
+}
+
 /// Plays until the host says goodbye. A fault is told to the host, and then returned.
 pub fn serve(options: EngineOptions, console: &mut Console) -> Result<()> {
     // The host waits only seconds for this, so it comes before any network is loaded.
     console.send("hello");
-    let mut session =
-        Session { console, options, guest: None, times: None, expected: None, was_refused: false };
+    let mut session = Session {
+        console,
+        options,
+        guest: None,
+        times: None,
+        expected: None,
+        was_refused: false,
+        is_king_taken: false,
+    };
     let result = session.converse();
     if let Err(error) = &result {
         let text = format!("{error:#}").replace(|c: char| !matches!(c, ' '..='~'), "?");
@@ -72,7 +92,7 @@ impl Session<'_> {
     fn converse(&mut self) -> Result<()> {
         let mut is_playing = false;
         while let Some(line) = self.console.read() {
-            let (name, rest) = split_word(line.text()?);
+            let (name, rest) = split_word(without_dumps(line.text()?));
             match name {
                 "goodbye" => return Ok(()),
                 "finish" => is_playing = false,
@@ -113,7 +133,8 @@ impl Session<'_> {
 
     fn set_rules(&mut self, text: &str) -> Result<()> {
         let rules = parse_rules(text)?;
-        (self.times, self.expected, self.was_refused) = (None, None, false);
+        (self.times, self.expected) = (None, None);
+        (self.was_refused, self.is_king_taken) = (false, false);
         if let Some(guest) = &mut self.guest {
             return guest.begin(rules);
         }
@@ -124,12 +145,16 @@ impl Session<'_> {
     }
 
     fn see(&mut self, record: &str, last: Option<&str>) -> Result<()> {
-        let guest = self.guest()?;
-        let board = parse_position(record, !guest.engine.game().turn())?;
-        guest.see(&board, last.and_then(records::parse_record))
+        let board = parse_position(record, !self.guest()?.engine.game().turn())?;
+        self.is_king_taken = board.squares_of(Piece::King).next().is_none();
+        if self.is_king_taken {
+            return Ok(());
+        }
+        self.guest()?.see(&board, last.and_then(records::parse_record))
     }
 
     fn play(&mut self, side: Side, asked: Instant) -> Result<()> {
+        ensure!(!self.is_king_taken, "the board has no king");
         let time = self.times.map(|times| times[side]);
         let increment =
             time.zip(self.expected).map_or(0.0, |(time, expected)| time.left - expected);
@@ -138,7 +163,7 @@ impl Session<'_> {
         let mv = if std::mem::take(&mut self.was_refused) && guest.offered().is_some() {
             guest.choose_again()?
         } else {
-            let allowance = time.map(|time| time.allowance(increment.max(0.0)));
+            let allowance = time.map(|time| time.allowance(increment));
             guest.choose(asked, allowance, &mut Listener { console: self.console, lines: 1 })?
         };
         self.console.send(&format!("move {mv}"));
@@ -151,7 +176,8 @@ impl Session<'_> {
         let lines = number("the count", count, 1..=usize::MAX)?.min(MAX_LINES);
         let seconds = number("the time", seconds, 0.0..=MAX_SECONDS)?;
         let guest = self.guest.as_mut().context("no rules have been given")?;
-        if let Some(outcome) = guest.engine.game().outcome() {
+        let taken = self.is_king_taken.then(|| "attackers king_captured".into());
+        if let Some(outcome) = taken.or(guest.engine.game().outcome().map(|it| it.to_string())) {
             self.console.send(&format!("status The game is over ({outcome})"));
             return Ok(());
         }
@@ -171,6 +197,7 @@ impl Session<'_> {
 impl Time {
     fn allowance(self, increment: f64) -> Allowance {
         let Time { left: main, period, .. } = self;
+        let increment = if increment < LEAST_INCREMENT { 0.0 } else { increment };
         match self.is_overtime {
             true => Allowance::fixed(main),
             false if period > 0.0 => Clock::new(TimeControl::Byoyomi { main, period }).allowance(),
@@ -208,6 +235,7 @@ mod tests {
         let allowances =
             |text, increment| parse_clock(text).unwrap().map(|t| t.allowance(increment).seconds).0;
         assert_eq!(allowances("40000 80000 0 0 0", 0.0), [1.0, 2.0]);
+        assert_eq!(allowances("40000 80000 0 0 0", 0.02), [1.0, 2.0]);
         assert_eq!(allowances("40000 1000 0 0 0", 3.0), [8.0, 0.5]);
         assert_eq!(allowances("20000 4000* 10 2 1 ", 0.0), [11.0, 4.0]);
         assert_eq!(allowances("-5 4000 10 0 0", 0.0), [0.0, 0.1]);

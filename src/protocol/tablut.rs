@@ -24,6 +24,7 @@ const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 const START_PATIENCE: Duration = Duration::from_secs(330);
 /// Beyond the time for a move.
 const REPLY_PATIENCE: Duration = Duration::from_secs(10);
+const NO_STATE: &str = "the server's message is not a state of the game";
 
 pub struct Entry {
     pub side: Side,
@@ -102,7 +103,10 @@ fn receive(stream: &mut TcpStream, patience: Duration) -> Result<State> {
     ensure!(length <= MAX_MESSAGE_BYTES, "the server's message of {length} bytes is too long");
     let mut bytes = vec![0; length];
     fill(&mut bytes, REPLY_PATIENCE, true)?;
-    serde_json::from_slice(&bytes).context("the server's message is not a state of the game")
+    let state: Value = serde_json::from_slice(&bytes).context(NO_STATE)?;
+    let is_brandub = state["board"].as_array().is_some_and(|rows| rows.len() == 7);
+    ensure!(!is_brandub, "the server plays Brandub, and this player knows only its Ashton mode");
+    serde_json::from_value(state).context(NO_STATE)
 }
 
 /// Plays one game, and gives its winner.
@@ -114,6 +118,12 @@ pub fn play(engine: Engine, entry: &Entry) -> Result<Option<Side>> {
     let mut patience = START_PATIENCE;
     loop {
         let (state, asked) = (receive(&mut stream, patience)?, Instant::now());
+        if patience == START_PATIENCE && matches!(state.turn, Turn::Black) {
+            log::warn!(
+                "Black begins, so the server is in its classic or modern mode; \
+                 this player knows only Ashton's rules, and may lose by them"
+            );
+        }
         patience = Duration::from_secs_f64(entry.seconds) + REPLY_PATIENCE;
         let (turn, colour) = match state.turn {
             Turn::White => (Side::Defenders, "WHITE"),

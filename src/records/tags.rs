@@ -2,73 +2,121 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::VERSION;
+use super::notes::unescape;
 use crate::notation::{fen, opentafl, parse_rules, text};
-use crate::rules::{Game, Rules};
+use crate::rules::{Rules, Setup};
 
-/// The tags that tell of a game but do not define it, and so are kept when it is written again.
-const DESCRIPTIVE: [&str; 10] = [
-    "event",
-    "site",
-    "date",
-    "round",
-    "attackers",
-    "defenders",
-    "result",
-    "termination",
-    "time-control",
-    "annotator",
-];
+const MAX_TAGS: usize = 1000;
+/// The tags that a record holds in other ways.
+const DEFINING: [&str; 6] =
+    ["hnefi-format", "hnefi-rules", "hnefi-start", "rules", "position", "start-comment"];
+/// The tags that belong to the end of the main line.
+pub(super) const RESULT: [&str; 2] = ["result", "termination"];
 
-/// A tag's name, in lower case, and its value.
-pub(super) type Tag<'a> = (String, &'a str);
+/// Names are in lower case.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Tags(Vec<(String, String)>);
 
-/// Separates `[name:value]` tags from the rest. Tags and `[comments]` are blanked out of the rest,
-/// whose lines keep their numbers.
-pub(super) fn split_tags(mut text: &str) -> Result<(Vec<Tag<'_>>, String)> {
-    let (mut tags, mut body) = (Vec::new(), String::new());
-    while let Some((before, rest)) = text.split_once('[') {
-        body += before;
-        let Some((inside, after)) = rest.split_once(']') else {
-            bail!("line {}: a '[' is never closed", body.matches('\n').count() + 1);
-        };
-        if let Some((name, value)) = inside.split_once(':') {
-            tags.push((name.trim().to_lowercase(), value.trim()));
-        }
-        body.push(' ');
-        body.extend(inside.matches('\n'));
-        text = after;
-    }
-    Ok((tags, body + text))
+pub(super) fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
-pub(super) fn first_position(tags: &[Tag<'_>], default_rules: &Arc<Rules>) -> Result<Game> {
-    let tag = |name: &str| tags.iter().find(|tag| tag.0 == name).map(|tag| tag.1);
-    if let Some(version) = tag("hnefi-format").filter(|&version| version != VERSION) {
-        bail!("it has format {}, and this release reads {VERSION}", text::excerpt(version));
+pub(super) fn is_defining(name: &str) -> bool {
+    DEFINING.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// What stands between two brackets, if it is a tag.
+pub(super) struct Tag {
+    pub name: String,
+    pub value: String,
+    /// Whether it is `Name "value"` rather than OpenTafl's `name:value`.
+    pub is_pgn: bool,
+}
+
+impl Tag {
+    pub fn parse(text: &str) -> Option<Tag> {
+        let text = text.trim();
+        let (name, rest) = text.split_at(text.find([':', ' ', '"'])?);
+        let rest = rest.trim_start();
+        let quoted = rest.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let value = match quoted {
+            Some(value) => value.replace("\\\"", "\""),
+            None => unescape(rest.strip_prefix(':')?.trim()),
+        };
+        let name = match is_name(name).then(|| name.to_lowercase())?.as_str() {
+            "black" if quoted.is_some() => "attackers".into(),
+            "white" if quoted.is_some() => "defenders".into(),
+            "fen" if quoted.is_some() => "position".into(),
+            other => other.into(),
+        };
+        Some(Tag { name, value, is_pgn: quoted.is_some() })
     }
-    let (rules, start) = match (tag("hnefi-rules"), tag("rules")) {
-        (Some(name), _) => (Arc::new(parse_rules(name).context("the hnefi-rules tag")?), None),
-        (None, Some(rules)) => {
-            // A built-in set's game may have been saved from any position.
-            let rules = opentafl::parse(&with_case_restored(rules)).context("the rules tag")?;
-            let start = rules.start.clone();
-            let is_same = |preset: &Rules| {
-                Rules { name: rules.name.clone(), start: start.clone(), ..preset.clone() } == rules
-            };
-            let preset =
-                Rules::presets().find(|preset| preset.size() == start.size() && is_same(preset));
-            (Arc::new(preset.unwrap_or(rules)), Some(start))
+}
+
+impl Tags {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().find(|tag| tag.0 == name).map(|tag| tag.1)
+    }
+
+    pub fn add(&mut self, name: &str, value: &str) -> Result<()> {
+        ensure!(self.0.len() < MAX_TAGS, "a game may have {MAX_TAGS} tags");
+        self.0.push((name.to_lowercase(), value.trim().into()));
+        Ok(())
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        match self.0.iter_mut().find(|tag| tag.0 == name) {
+            Some(tag) => tag.1 = value.into(),
+            None => self.0.push((name.into(), value.into())),
         }
-        (None, None) => (default_rules.clone(), None),
-    };
-    let own_start =
-        tag("hnefi-start").map(fen::parse).transpose().context("the hnefi-start tag")?;
-    match own_start.or(start) {
-        Some(start) => Game::from_setup(rules, start),
-        None => Ok(Game::new(rules)),
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.0.retain(|tag| keep(&tag.0));
+    }
+
+    pub fn forget_result(&mut self) {
+        self.retain(|name| !RESULT.contains(&name));
+    }
+
+    /// The rules that the tags name, and the first position that OpenTafl's `rules` has with them.
+    pub fn rules(&self) -> Result<Option<(Arc<Rules>, Setup)>> {
+        if let Some(version) = self.get("hnefi-format").filter(|&version| version != VERSION) {
+            bail!("it has format {}, and this release reads {VERSION}", text::excerpt(version));
+        }
+        if let Some(name) = self.get("hnefi-rules") {
+            let rules = parse_rules(name).context("the hnefi-rules tag")?;
+            return Ok(Some((Arc::new(rules.clone()), rules.start)));
+        }
+        let Some(text) = self.get("rules") else { return Ok(None) };
+        let rules =
+            Rules::named(text).map_or_else(|| opentafl::parse(&with_case_restored(text)), Ok);
+        let rules = rules.context("the rules tag")?;
+        // A built-in set's game may have been saved from any position.
+        let start = rules.start.clone();
+        let is_same = |preset: &Rules| {
+            Rules { name: rules.name.clone(), start: start.clone(), ..preset.clone() } == rules
+        };
+        let preset =
+            Rules::presets().find(|preset| preset.size() == start.size() && is_same(preset));
+        Ok(Some((Arc::new(preset.unwrap_or(rules)), start)))
+    }
+
+    /// The first position, if a tag of its own gives one. `usual` says who begins if the tag does not.
+    pub fn start(&self, usual: &Setup) -> Result<Option<Setup>> {
+        let mut given = ["hnefi-start", "position"].into_iter();
+        let Some((name, text)) = given.find_map(|name| Some((name, self.get(name)?))) else {
+            return Ok(None);
+        };
+        fen::parse_any(text, usual.turn).map(Some).with_context(|| format!("the {name} tag"))
     }
 }
 
@@ -83,10 +131,4 @@ fn with_case_restored(rules: &str) -> String {
     };
     let has_one_case = rules == lower || rules == rules.to_ascii_uppercase();
     Rules::presets().filter(|_| has_one_case).find_map(restored).unwrap_or(rules.into())
-}
-
-pub fn descriptive_tags(text: &str) -> Vec<(String, &str)> {
-    let mut tags = split_tags(text).map_or(Vec::new(), |(tags, _)| tags);
-    tags.retain(|(name, value)| DESCRIPTIVE.contains(&name.as_str()) && *value != "?");
-    tags
 }

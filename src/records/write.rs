@@ -5,99 +5,121 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::VERSION;
+use super::notes::escape;
+use super::{NodeId, ROOT, Record, Tree, VERSION, result};
 use crate::notation::{fen, opentafl, text};
-use crate::rules::{Game, GameResult, Move, Piece, Side};
+use crate::rules::{Game, Move, Piece};
 
 /// OpenTafl refuses a move with more capture marks than this.
-const MAX_CAPTURE_MARKS: usize = 4;
+pub(super) const MAX_CAPTURE_MARKS: usize = 4;
+
+pub fn is_otg(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("otg"))
+}
 
 /// Writes `.otg` if the name ends so, and otherwise a plain list.
-pub fn save(path: &Path, game: &Game, resigned: Option<Side>) -> Result<()> {
-    let is_otg = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("otg"));
-    let text = match (is_otg, resigned) {
-        (true, None) => write_otg(game, &[]),
-        (true, Some(side)) => {
-            let termination = format!("the {side} resigned");
-            write_otg(
-                game,
-                &[
-                    ("result", result_tag(Some(GameResult::Win(!side)))),
-                    ("termination", &termination),
-                ],
-            )
-        }
-        (false, None) => write_list(game),
-        (false, Some(_)) => write_list(game) + "resigned\n",
-    };
+pub fn save(path: &Path, record: &Record) -> Result<()> {
+    let text = if is_otg(path) { write_otg(record) } else { write_list(record) };
     text::write_atomically(path, text.as_bytes())
 }
 
-/// The value of an `.otg` file's `result` tag, from the winner of a game that is over.
-pub fn result_tag(result: Option<GameResult>) -> &'static str {
-    match result {
-        Some(GameResult::Win(Side::Attackers)) => "1",
-        Some(GameResult::Win(Side::Defenders)) => "-1",
-        Some(GameResult::Draw) => "0",
-        None => "?",
-    }
-}
-
-fn own_tags(game: &Game) -> String {
-    let mut tags = format!("[hnefi-format:{VERSION}]\n[hnefi-rules:{}]\n", game.rules().name);
-    if *game.start() != game.rules().start {
-        let _ = writeln!(tags, "[hnefi-start:{}]", fen::long(game.start()));
+fn own_tags(Record { rules, start, .. }: &Record) -> String {
+    let mut tags = format!("[hnefi-format:{VERSION}]\n[hnefi-rules:{}]\n", rules.name);
+    if *start != rules.start {
+        let _ = writeln!(tags, "[hnefi-start:{}]", fen::long(start));
     }
     tags
 }
 
-/// Our tags, then one move a line.
-pub fn write_list(game: &Game) -> String {
-    game.moves().iter().fold(own_tags(game), |text, mv| text + &format!("{mv}\n"))
+/// Our tags, then the main line with one move a line, and whether it was resigned.
+pub fn write_list(record: &Record) -> String {
+    let is_resigned = record.tags.get("termination").is_some_and(|text| text.contains("resign"));
+    let moves = record.tree.main_moves().map(|mv| format!("{mv}\n"));
+    own_tags(record) + &moves.collect::<String>() + if is_resigned { "resigned\n" } else { "" }
 }
 
-/// An `.otg` file with further `tags`. A `result` among them replaces the result on the board.
-pub fn write_otg(game: &Game, tags: &[(&str, &str)]) -> String {
-    write_annotated(game, tags, &[])
-}
-
-/// The same with a comment on each of the first moves.
-pub fn write_annotated(game: &Game, tags: &[(&str, &str)], comments: &[String]) -> String {
-    let mut comments = comments.chunks(2);
-    let mut text = own_tags(game);
-    let result = result_tag(game.outcome().map(|outcome| outcome.result()));
-    let result = tags.iter().all(|tag| tag.0 != "result").then_some(("result", result));
-    for (name, value) in tags.iter().chain(&result) {
-        let _ = writeln!(text, "[{name}:{}]", value.replace('[', "(").replace(']', ")"));
+/// All of a record. If it has no result of its own, it gets the one on the board.
+pub fn write_otg(record: &Record) -> String {
+    let (mut tags, game) = (record.tags.clone(), record.game());
+    if tags.get("result").is_none() {
+        tags.set("result", result::to_tag(game.outcome().map(|outcome| outcome.result())));
     }
-    let _ = writeln!(text, "[rules:{}]\n", opentafl::write(game.rules(), game.start()));
-    let mut replay = game.restarted();
-    for (turn, number) in game.moves().chunks(2).zip(1..) {
-        let records: Vec<String> =
-            turn.iter().map(|&mv| play_and_record(&mut replay, mv)).collect();
-        let _ = writeln!(text, "{number}. {}", records.join(" "));
-        if let Some(pair) = comments.next() {
-            let pair: Vec<String> =
-                pair.iter().map(|text| text.replace(['[', ']', '|'], " ")).collect();
-            let _ = writeln!(text, "[{}]\n", pair.join("|"));
+    if !record.tree[ROOT].notes.is_empty() {
+        tags.set("start-comment", &record.tree[ROOT].notes.to_string());
+    }
+    let mut writer = Writer { text: own_tags(record), tree: &record.tree, game: game.restarted() };
+    for (name, value) in tags.iter() {
+        let _ = writeln!(writer.text, "[{name}:{}]", escape(value));
+    }
+    let _ = writeln!(writer.text, "[rules:{}]\n", opentafl::write(&record.rules, &record.start));
+    if let Some(&first) = record.tree[ROOT].children.first() {
+        writer.line(first, "", 0);
+    }
+    writer.text
+}
+
+struct Writer<'a> {
+    text: String,
+    tree: &'a Tree,
+    /// The position before the next move to be written.
+    game: Game,
+}
+
+impl Writer<'_> {
+    /// Writes a line, with each side line below the turn that it varies, and takes its moves back.
+    /// `offset` is 1 if the line begins with the second move of a turn.
+    fn line(&mut self, first: NodeId, address: &str, offset: usize) {
+        let (tree, depth) = (self.tree, self.game.moves().len());
+        let slots: Vec<_> =
+            std::iter::repeat_n(None, offset).chain(tree.line(first).map(Some)).collect();
+        for (turn, number) in slots.chunks(2).zip(1..) {
+            self.text +=
+                &format!("{address}{number}{}.", if address.is_empty() { "" } else { "a" });
+            for slot in turn {
+                let mv = slot.and_then(|id| tree[id].mv);
+                let word = mv.map_or(".....".into(), |mv| self.play(mv));
+                self.text += &format!(" {word}");
+            }
+            self.text.push('\n');
+            let notes =
+                [0, 1].map(|half| turn.get(half).copied().flatten().map(|id| &tree[id].notes));
+            if notes.iter().flatten().any(|notes| !notes.is_empty()) {
+                let parts =
+                    notes.map(|notes| notes.map_or(String::new(), |it| escape(&it.to_string())));
+                let _ = writeln!(self.text, "[{}]\n", parts.join("|"));
+            }
+            for (half, id) in turn.iter().enumerate().filter_map(|(half, &id)| Some((half, id?))) {
+                let siblings = &tree[tree[id].parent].children;
+                if siblings[0] != id || siblings.len() == 1 {
+                    continue;
+                }
+                let undone: Vec<Move> =
+                    (half..turn.len()).filter_map(|_| self.game.undo()).collect();
+                for (&sibling, count) in siblings[1..].iter().zip(1..) {
+                    self.line(
+                        sibling,
+                        &format!("{address}{number}{}.{count}.", ['a', 'b'][half]),
+                        half,
+                    );
+                }
+                undone.into_iter().rev().for_each(|mv| _ = self.play(mv));
+            }
         }
+        (depth..self.game.moves().len()).for_each(|_| _ = self.game.undo());
     }
-    text
-}
 
-/// A move as OpenTafl records it, such as `Kf6-f5` or `d6-d5xKd4/c5`.
-fn play_and_record(game: &mut Game, mv: Move) -> String {
-    let before = game.setup();
-    let king = |square| if before.get(square) == Some(Piece::King) { "K" } else { "" };
-    game.play(mv).expect("the moves of a game are legal");
-    let captures: Vec<String> = game
-        .last_captures()
-        .into_iter()
-        .map(|square| format!("{}{square}", king(square)))
-        .collect();
-    let marks = match captures.len() {
-        1..=MAX_CAPTURE_MARKS => format!("x{}", captures.join("/")),
-        _ => String::new(),
-    };
-    format!("{}{mv}{marks}", king(mv.from()))
+    /// Makes a move, and gives it as OpenTafl records it, such as `Kf6-f5` or `d6-d5xKd4/c5`.
+    fn play(&mut self, mv: Move) -> String {
+        let before = self.game.setup();
+        let king = |square| if before.get(square) == Some(Piece::King) { "K" } else { "" };
+        self.game.play(mv).expect("the moves of a record are legal");
+        let taken = self.game.last_captures().into_iter();
+        let captures: Vec<String> =
+            taken.map(|square| format!("{}{square}", king(square))).collect();
+        let marks = match captures.len() {
+            1..=MAX_CAPTURE_MARKS => format!("x{}", captures.join("/")),
+            _ => String::new(),
+        };
+        format!("{}{mv}{marks}", king(mv.from()))
+    }
 }

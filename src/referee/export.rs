@@ -13,15 +13,7 @@ pub fn export_games(ledger: &Ledger, folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     let names = file_names(ledger.settings().engines.iter().map(|engine| engine.name.as_str()));
     for entry in ledger.entries().iter().filter(|entry| entry.game.void.is_none()) {
-        let (slot, game) = (entry.slot, &entry.game);
-        let tags = [
-            ("round", &*game.pair.to_string()),
-            ("attackers", &game.attackers),
-            ("defenders", &game.defenders),
-            ("result", records::result_tag(game.result())),
-            ("termination", &game.ending.to_string()),
-        ];
-        let otg = records::write_otg(&game.replay(&ledger.rules)?, &tags);
+        let (slot, otg) = (entry.slot, records::write_otg(&entry.game.to_record(&ledger.rules)?));
         let name =
             format!("{:04}-{}-{}.otg", slot.pair, names[slot.attackers], names[slot.defenders]);
         text::write_atomically(&folder.join(name), otg.as_bytes())?;

@@ -11,21 +11,20 @@ use serde_json::Value;
 use super::Ledger;
 use super::record::{FORMAT, VERSION};
 use crate::notation::text;
-use crate::rules::Game;
 
 const MAX_BYTES: u64 = 4 << 30;
 
 /// Reads a record without changing it, even one that a match is still writing.
 pub fn read_record(path: &Path) -> Result<Ledger> {
-    let read = || parse(&text::read_bytes(path, MAX_BYTES)?)?.ledger.context("it is empty");
+    let read =
+        || parse(&text::decode(&text::read_bytes(path, MAX_BYTES)?))?.ledger.context("it is empty");
     read().with_context(|| path.display().to_string())
 }
 
-/// The games in a record's bytes, each with a line about it.
-pub fn recorded_games(bytes: &[u8]) -> Result<Vec<(String, Game)>> {
-    let ledger = parse(bytes)?.ledger.context("it is empty")?;
-    let games = ledger.entries().iter().map(|entry| &entry.game);
-    games.map(|game| Ok((game.to_string(), game.replay(&ledger.rules)?))).collect()
+/// `None` if the text does not begin as a record does.
+pub fn parse_record(text: &str) -> Option<Result<Ledger>> {
+    let first: Value = serde_json::from_str(text.trim_start().lines().next()?).ok()?;
+    (first["format"] == FORMAT).then(|| parse(text)?.ledger.context("it is empty"))
 }
 
 struct Contents {
@@ -35,9 +34,9 @@ struct Contents {
     torn: bool,
 }
 
-fn parse(bytes: &[u8]) -> Result<Contents> {
+fn parse(text: &str) -> Result<Contents> {
     let mut ledger: Option<Ledger> = None;
-    for (line, number) in text::decode(bytes).split_inclusive('\n').zip(1..) {
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
         if line.trim().is_empty() {
             continue;
         }
@@ -98,7 +97,7 @@ impl Journal {
             ensure!(file.metadata()?.len() <= MAX_BYTES, "it is too large for a match record");
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
-            let Contents { ledger, torn } = parse(&bytes)?;
+            let Contents { ledger, torn } = parse(&text::decode(&bytes))?;
             let is_utf16 = bytes.iter().take(4).any(|&byte| matches!(byte, 0 | 0xfe | 0xff));
             ensure!(!is_utf16, "it has been saved as UTF-16; save it as UTF-8 to add to it");
             let whole =

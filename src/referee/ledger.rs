@@ -80,6 +80,16 @@ impl Ledger {
     }
 
     /// Every game, void or not, in the order of the record.
+    /// Void games included.
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// One of them, as a game file holds it.
+    pub fn record(&self, index: usize) -> Result<crate::records::Record> {
+        self.entries[index].game.to_record(&self.rules)
+    }
+
     pub(super) fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -22,7 +22,7 @@ mod spec;
 mod stats;
 
 pub use export::export_games;
-pub use journal::{read_record, recorded_games};
+pub use journal::{parse_record, read_record};
 pub use ledger::Ledger;
 pub use openings::Book;
 pub use process::{guard, stop_on_interrupt};

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
@@ -136,43 +136,51 @@ impl Book {
     }
 }
 
+/// One opening a line, or the main line of each game in a file that has tags.
 fn parse(text: &str, rules: &Arc<Rules>) -> Result<Vec<Opening>> {
     let mut openings = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
-        // A spreadsheet puts quotes and separators round the words.
-        let line = line.split('#').next().unwrap_or_default().replace([',', ';', '"'], " ");
-        if !line.trim().is_empty() {
-            let game = parse_line(&line.to_lowercase(), rules).and_then(|game| {
-                game.check_ongoing()?;
-                Ok(game)
-            });
-            // The reader of games was given one line, so its own line number says nothing.
-            let game = game.map_err(|error| {
-                let error = format!("{error:#}");
-                let error = error.trim_start_matches("line 1: ").trim_start_matches("line 1, ");
-                anyhow::anyhow!("line {number}: {error}")
-            })?;
-            openings.push(Opening::of(&game));
+    let mut add = |game: Game, line: usize| {
+        let (theirs, ours) = (&game.rules().name, &rules.name);
+        ensure!(game.rules() == rules, "line {line}: the game is of {theirs}, not {ours}");
+        game.check_ongoing().with_context(|| format!("line {line}"))?;
+        openings.push(Opening::of(&game));
+        Ok(())
+    };
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    if first.is_some_and(|line| line.starts_with(['[', '{', '('])) {
+        for source in records::split(text)? {
+            add(source.read(rules)?.whole()?.game(), source.line)?;
+        }
+    } else {
+        for (line, number) in text.lines().zip(1..) {
+            // A spreadsheet puts quotes and separators round the words.
+            let line = line.split('#').next().unwrap_or_default().replace([',', ';', '"'], " ");
+            if !line.trim().is_empty() {
+                add(parse_line(line.trim(), number, rules)?, number)?;
+            }
         }
     }
     ensure!(!openings.is_empty(), "it holds no openings");
     Ok(openings)
 }
 
-/// Reads `MOVE ...`, `FEN`, `FEN moves MOVE ...` or `startpos`.
-fn parse_line(line: &str, rules: &Arc<Rules>) -> Result<Game> {
-    if line.contains('[') {
-        bail!("this looks like the file of one game; write one opening a line, with no tags");
-    }
-    let line = line.trim();
-    let (position, moves) = line.split_once(" moves ").unwrap_or((line, ""));
-    let start = match position.trim() {
-        "startpos" => rules.start.clone(),
-        rows if rows.matches('/').count() >= rules.size() / 2 => fen::parse(rows)?,
-        _ => return records::parse(line, rules),
+/// Reads `MOVE ...`, or `FEN` or `startpos` and then perhaps `moves MOVE ...`.
+fn parse_line(line: &str, number: usize, rules: &Arc<Rules>) -> Result<Game> {
+    const MOVES: &str = " moves ";
+    let (position, moves) = match line.to_ascii_lowercase().find(MOVES) {
+        Some(at) => (line[..at].trim_end(), &line[at + MOVES.len()..]),
+        None => (line, ""),
     };
-    let game = Game::from_setup(rules.clone(), start)?;
-    records::parse(&format!("[hnefi-start:{}] {moves}", fen::long(game.start())), rules)
+    let first = position.split_whitespace().next().unwrap_or_default();
+    if position.eq_ignore_ascii_case("startpos") {
+        records::play_line(moves, number, &Game::new(rules.clone()))
+    } else if first.matches('/').count() >= rules.size() / 2 {
+        let setup = fen::parse_any(position, rules.start.turn);
+        let start = setup.and_then(|setup| Game::from_setup(rules.clone(), setup));
+        records::play_line(moves, number, &start.with_context(|| format!("line {number}"))?)
+    } else {
+        records::play_line(line, number, &Game::new(rules.clone()))
+    }
 }
 
 #[cfg(test)]
@@ -215,12 +223,21 @@ mod tests {
     }
 
     #[test]
+    fn a_file_of_games_gives_each_main_line() {
+        let text =
+            "[Event \"a\"]\n1. d1-d3 (1. d1-d2) e5-e2\n2. g1-g3\n\n[Event \"b\"]\n1. h1-h3 *\n";
+        let openings = parse(text, &rules()).unwrap();
+        let moves: Vec<&str> = openings.iter().map(|opening| opening.moves.as_str()).collect();
+        assert_eq!(moves, ["d1-d3 e5-e2 g1-g3", "h1-h3"]);
+    }
+
+    #[test]
     fn a_bad_line_is_named() {
         for (text, expected) in [
-            ("d1-d3\n\nd1-d3 d3-d4", "line 3: ply 2: illegal move d3-d4"),
-            ("d1-d3\nopenings", "line 2: 'openings' is not a move"),
+            ("d1-d3\n\nd1-d3 d3-d4", "line 3, ply 2: illegal move d3-d4"),
+            ("d1-d3\nopenings", "line 2, ply 1: 'openings' is not a move"),
             ("11/11/11/11/5a5/11/11/11/11/7d3/2k8 d moves c1-a1", "line 1: the game is over"),
-            ("[hnefi-format:1]\nd1-d3", "one opening a line"),
+            ("[hnefi-rules:fetlar]\nd1-d3", "line 1: the game is of fetlar11x11"),
             ("# nothing", "no openings"),
         ] {
             let error = format!("{:#}", parse(text, &rules()).unwrap_err());

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Settings;
 use super::openings::Opening;
 use crate::notation::parse_move;
+use crate::records::Record;
 use crate::rules::{Game, GameResult, Reason, Rules, Side};
 
 pub const FORMAT: &str = "hnefi-match";
@@ -134,6 +135,18 @@ impl GameRecord {
     /// The moves of one side, given the side that moved first after the opening.
     pub fn moves_of(&self, side: Side, first: Side) -> impl Iterator<Item = &MoveRecord> {
         self.moves.iter().skip(usize::from(side != first)).step_by(2)
+    }
+
+    /// The game as a game file holds it.
+    pub fn to_record(&self, rules: &Arc<Rules>) -> Result<Record> {
+        let mut record = Record::of(&self.replay(rules)?);
+        record.add_tag("round", &self.pair.to_string())?;
+        Side::BOTH
+            .0
+            .into_iter()
+            .try_for_each(|side| record.add_tag(&side.to_string(), self.name(side)))?;
+        record.set_result(self.result(), &self.ending.to_string());
+        Ok(record)
     }
 
     /// Plays the game again, and checks that it ends as recorded.

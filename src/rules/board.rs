@@ -53,6 +53,8 @@ pub struct Board<B> {
     /// Where two attackers suffice to take the king, and where no number does.
     pub king_weak: B,
     pub(super) king_safe: B,
+    /// Where hostile ground helps to take it: everywhere or nowhere.
+    pub(super) king_fears: B,
     /// Where the king captures nothing by arriving, and where it is no partner: everywhere or nowhere.
     pub(super) no_hammer: B,
     pub(super) no_anvil: B,
@@ -150,7 +152,9 @@ impl<B: Bitboard> Board<B> {
                 KingCapture::Strong | KingCapture::Cornered => B::EMPTY,
                 KingCapture::Mixed => squares & !(throne | throne.beside()),
                 KingCapture::Weak => squares,
+                KingCapture::Enthroned => squares & !throne,
             },
+            king_fears: only_if(rules.king_capture != KingCapture::Enthroned, squares),
             king_safe: only_if(rules.king_capture != KingCapture::Cornered, edges),
             no_hammer: only_if(!rules.king_arms.hammer, squares),
             no_anvil: only_if(!rules.king_arms.anvil, squares),

@@ -108,7 +108,8 @@ impl<B: Bitboard> Board<B> {
     #[inline]
     pub fn king_traps(&self, position: &Position<B>) -> B {
         let king = position.king;
-        let closed = position.attackers | self.hostile_ground(position, Side::Defenders);
+        let ground = self.hostile_ground(position, Side::Defenders) & self.king_fears;
+        let closed = position.attackers | ground;
         if king.meets(self.king_weak) {
             return Direction::ALL.into_iter().fold(B::EMPTY, |traps, direction| {
                 traps | (king & closed.step(direction)).step(direction) & self.squares

@@ -101,6 +101,26 @@ impl Game {
         &self.history
     }
 
+    /// For trying moves. The game is not to be used again until they are taken back, or it has
+    /// [followed](Game::follow) another.
+    pub(crate) fn history_mut(&mut self) -> &mut AnyHistory {
+        &mut self.history
+    }
+
+    /// Becomes `other`, at the cost of only the moves in which they differ.
+    pub fn follow(&mut self, other: &Game) {
+        if self.rules != other.rules || self.start != other.start {
+            return self.clone_from(other);
+        }
+        let shared = match other.moves.starts_with(&self.moves) {
+            true => self.moves.len(),
+            false => self.moves.iter().zip(&other.moves).take_while(|(a, b)| a == b).count(),
+        };
+        let rest = &other.moves[shared..];
+        with_history!(&mut self.history, |history| history.follow(shared, rest.iter().copied()));
+        self.moves.splice(shared.., rest.iter().copied());
+    }
+
     /// This game before its first move.
     pub fn restarted(&self) -> Game {
         Game::unchecked(self.start.clone(), self.rules.clone())

@@ -9,7 +9,7 @@ use super::{
 type Preset = (&'static str, &'static str, fn() -> Rules);
 
 /// The first of each size is the one that GTP's `boardsize` chooses.
-const PRESETS: [Preset; 12] = [
+const PRESETS: [Preset; 14] = [
     ("copenhagen11x11", "copenhagen", copenhagen),
     ("historical11x11", "historical", historical),
     ("tablut9x9", "tablut", tablut),
@@ -22,6 +22,8 @@ const PRESETS: [Preset; 12] = [
     ("opentafl-tablut", "linnaean", opentafl_tablut),
     ("opentafl-tawlbwrdd", "tawlbwrdd", tawlbwrdd),
     ("opentafl-alea", "alea", alea),
+    ("brandubh-nielsen", "nielsen", brandubh_nielsen),
+    ("hnefataflorg-brandubh", "hnefatafl.org7", hnefatafl_org_brandubh),
 ];
 
 /// The ranks up to the middle one, each up to the middle file. The rest is their reflection.
@@ -142,6 +144,16 @@ fn brandubh() -> Rules {
     rules.throne.hostile_when_empty = Victims::NOBODY;
     rules.throne.hostile_when_occupied = Victims::NOBODY;
     Rules { king_capture: KingCapture::Weak, encirclement: false, ..rules }
+}
+
+fn brandubh_nielsen() -> Rules {
+    Rules { king_capture: KingCapture::Mixed, repetition: Repetition::Ignored, ..plain(BRANDUBH) }
+}
+
+fn hnefatafl_org_brandubh() -> Rules {
+    let mut rules = hnefatafl_org(BRANDUBH);
+    rules.start.turn = Side::Defenders;
+    Rules { king_capture: KingCapture::Enthroned, forts: false, ..rules }
 }
 
 /// Nobody stops on it, not even the king once it has left.

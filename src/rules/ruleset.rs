@@ -13,7 +13,7 @@ pub enum Escape {
     Edge,
 }
 
-/// Hostile squares count as attackers in each of these.
+/// Hostile squares count as attackers in each of these but the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum KingCapture {
@@ -25,6 +25,8 @@ pub enum KingCapture {
     Mixed,
     /// Between two attackers.
     Weak,
+    /// On four sides on the throne, and elsewhere between two attackers.
+    Enthroned,
 }
 
 /// The king's part in captures.

@@ -32,6 +32,10 @@ impl Setup {
         self.pieces[square.index(self.size)] = piece;
     }
 
+    pub fn same_pieces(&self, other: &Setup) -> bool {
+        self.pieces == other.pieces
+    }
+
     pub fn squares_of(&self, piece: Piece) -> impl Iterator<Item = Square> {
         Square::all(self.size).filter(move |&square| self.get(square) == Some(piece))
     }

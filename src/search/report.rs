@@ -69,7 +69,7 @@ impl Candidate {
         }
         let root = history.depth();
         self.line.iter().for_each(|&mv| history.push(mv));
-        while let Some((mv, Some(_))) = tactics::prove_moves(history, || false)
+        while let Some((mv, Some(_))) = tactics::prove_moves(history, || tactics::Care::Quick)
             .into_iter()
             .max_by_key(|&(_, proof)| Proof::rank(proof))
         {

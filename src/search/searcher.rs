@@ -62,7 +62,9 @@ pub struct Searcher {
     /// The last search's threads. A reply never waits for a batch, so they may outlive it.
     running: Vec<JoinHandle<Worker>>,
     /// The game at the root of the tree.
-    root: Option<Game>,
+    root: Option<Arc<Game>>,
+    /// The same, for tactics to try moves on. Copies follow the game, so a long one costs no more.
+    scratch: Option<Game>,
     has_reported_full: bool,
 }
 
@@ -76,6 +78,7 @@ impl Searcher {
             idle,
             running: Vec::new(),
             root: None,
+            scratch: None,
             has_reported_full: false,
         }
     }
@@ -135,12 +138,14 @@ impl Searcher {
         game.check_ongoing()?;
         self.network.check_fits(game.rules())?;
         let start = Instant::now();
-        // Thorough screening may have a quarter of the time.
-        let patience = limits.deadline.map(|end| start + end.saturating_duration_since(start) / 4);
-        let thorough = || patience.is_none_or(|end| Instant::now() < end);
-        let proofs = with_history!(&mut game.history().clone(), |history| tactics::prove_moves(
-            history, thorough
-        ));
+        let care = || {
+            let whole = limits.deadline.map(|end| end.saturating_duration_since(start));
+            tactics::Care::after(whole.map_or(0.0, |whole| start.elapsed().div_duration_f32(whole)))
+        };
+        let scratch = self.scratch.get_or_insert_with(|| game.clone());
+        scratch.follow(game);
+        let proofs =
+            with_history!(scratch.history_mut(), |history| tactics::prove_moves(history, care));
         if !self.wait_for_workers(limits.deadline) {
             log::warn!(
                 "the last search's batch has still not finished; moving without the network"
@@ -153,7 +158,7 @@ impl Searcher {
                 1,
             ));
         }
-        self.move_root(game);
+        let root = self.move_root(game);
 
         let mut state = self.shared.state.lock();
         state.tree.open_root(&proofs);
@@ -165,7 +170,7 @@ impl Searcher {
         let is_proven = state.tree.root_proof().is_some();
         drop(state);
         let job = Arc::new(Job {
-            game: game.clone(),
+            game: root,
             planes: self.network.planes.clone(),
             params: *params,
             nodes: limits.nodes.unwrap_or(u64::MAX),
@@ -185,7 +190,7 @@ impl Searcher {
         if job.has_reported_failure.load(Ordering::Relaxed) && !device.starts_with("cpu") {
             *device = format!("cpu (in place of {device}, which failed)");
         }
-        Ok(self.report(game, start, observer.candidates()))
+        Ok(self.report(start, observer.candidates()))
     }
 
     /// False if the last search's threads are still busy at the deadline.
@@ -201,13 +206,15 @@ impl Searcher {
     }
 
     /// Keeps the part of the tree that the game has followed, whichever commands brought the moves.
-    fn move_root(&mut self, game: &Game) {
+    fn move_root(&mut self, game: &Game) -> Arc<Game> {
         let tree = &mut self.shared.state.lock().tree;
         match self.root.as_ref().and_then(|root| game.moves_since(root)) {
             Some(moves) => moves.iter().for_each(|&mv| tree.advance(mv)),
             None => tree.clear(),
         }
-        self.root = Some(game.clone());
+        let root = self.root.get_or_insert_with(|| Arc::new(game.clone()));
+        Arc::make_mut(root).follow(game);
+        root.clone()
     }
 
     fn start_workers(&mut self, job: &Arc<Job>) {
@@ -228,9 +235,7 @@ impl Searcher {
             worker.forgive_slowness();
             self.running.push(std::thread::spawn(move || {
                 let Presence(shared, job) = &presence;
-                let result = with_history!(&mut job.game.history().clone(), |history| worker
-                    .run(shared, job, history));
-                if let Err(error) = result
+                if let Err(error) = worker.run(shared, job)
                     && !job.stop.swap(true, Ordering::Relaxed)
                 {
                     log::error!("the search stopped early because the network failed: {error:#}");
@@ -267,17 +272,18 @@ impl Searcher {
             }
             if observer.interval().is_some_and(|interval| last_report.elapsed() >= interval) {
                 last_report = Instant::now();
-                observer.report(&self.report(&job.game, start, observer.candidates()));
+                observer.report(&self.report(start, observer.candidates()));
             }
         }
     }
 
-    fn report(&self, game: &Game, start: Instant, candidates: usize) -> Report {
+    fn report(&mut self, start: Instant, candidates: usize) -> Report {
         let state = self.shared.state.lock();
         let stats = Stats { elapsed: start.elapsed(), ..state.stats };
         let mut report = Report::new(&state.tree, stats, candidates);
         drop(state);
-        with_history!(&mut game.history().clone(), |history| {
+        let game = self.scratch.as_mut().expect("a search has begun");
+        with_history!(game.history_mut(), |history| {
             report.candidates.iter_mut().for_each(|candidate| candidate.finish_proof(history));
         });
         report

@@ -4,6 +4,7 @@
 //! tactics, the planes, the cache, the network and the softmax do not.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use super::{Params, Simulation, Stats};
 use crate::net::planes::PlaneSet;
 use crate::net::{Cache, Evaluator, Query, Spare};
 use crate::notation::{fen, join};
-use crate::rules::{Bitboard, Game, History};
+use crate::rules::{Bitboard, Game, History, with_history};
 
 /// All the batches under way hold no more than the root's visits divided by this, so that a young
 /// tree stays selective.
@@ -55,7 +56,7 @@ pub(super) struct State {
 
 /// One search.
 pub(super) struct Job {
-    pub game: Game,
+    pub game: Arc<Game>,
     pub planes: PlaneSet,
     pub params: Params,
     pub nodes: u64,
@@ -77,6 +78,8 @@ pub(super) struct Worker {
     /// Kept for their buffers.
     unused: Vec<Batch>,
     has_spare: bool,
+    /// Its own copy, with its last path still on it.
+    game: Option<Game>,
 }
 
 /// Simulations that wait for the network. Only the first `count` of each list are in use.
@@ -106,11 +109,20 @@ enum Gathered {
 impl Worker {
     pub fn new(evaluator: Box<dyn Evaluator>) -> Worker {
         let (out, unused) = Default::default();
-        Worker { evaluator, seconds_per_query: 0.0, out, unused, has_spare: false }
+        Worker { evaluator, seconds_per_query: 0.0, out, unused, has_spare: false, game: None }
     }
 
     /// Searches until the job is done or stopped. An error leaves the tree sound.
-    pub fn run<B: Bitboard>(
+    pub fn run(&mut self, shared: &Shared, job: &Job) -> Result<()> {
+        let mut game = self.game.take().unwrap_or_else(|| Game::clone(&job.game));
+        game.follow(&job.game);
+        let result =
+            with_history!(game.history_mut(), |history| self.search_or_spare(shared, job, history));
+        self.game = Some(game);
+        result
+    }
+
+    fn search_or_spare<B: Bitboard>(
         &mut self,
         shared: &Shared,
         job: &Job,

@@ -70,6 +70,7 @@ pub fn run(
     let (mut seen, mut network) = (stamp(), load()?);
     network.announce(plan.fresh.rules());
     std::fs::create_dir_all(&plan.folder).with_context(|| plan.folder.display().to_string())?;
+    GameFile::sweep(&plan.folder);
 
     let (threads, depth) = (network.evaluators.len(), network.evaluators[0].depth());
     let usual = network.evaluators[0].batch_size();

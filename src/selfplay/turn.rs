@@ -62,7 +62,7 @@ impl Turn {
         effort: Effort,
         rng: &mut impl Rng,
     ) -> Turn {
-        let proofs = tactics::prove_moves(history, || false);
+        let proofs = tactics::prove_moves(history, || tactics::Care::Quick);
         tree.clear();
         tree.open_root(&proofs);
         let mut noise = |_| if effort.is_noisy { gumbel::noise(rng.random()) } else { 0.0 };

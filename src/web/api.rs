@@ -1,7 +1,6 @@
 //! What the page asks of the rules and the engine. Each question brings its whole game, so the
 //! server remembers nothing but search trees. This is not a stable interface.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -9,11 +8,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::engines::Engines;
+use super::files;
 use super::http::Connection;
 use crate::analysis::review::{self, attackers_chances, explain};
 use crate::engine::DEFAULT_MOVETIME;
 use crate::notation::{describe_rules, fen, parse_move, parse_rules};
-use crate::records::{self, Reading};
 use crate::rules::{Game, Rules, Side};
 use crate::search::{Limits, Observer, Report};
 
@@ -36,7 +35,7 @@ pub(super) struct Question {
     #[serde(default)]
     tags: Vec<(String, String)>,
     #[serde(default)]
-    comments: Vec<String>,
+    tree: Vec<files::Node>,
 }
 
 fn spelled<T: ToString>(items: &[T]) -> Vec<String> {
@@ -75,10 +74,7 @@ impl Question {
     }
 
     pub fn save(&self) -> Result<Value> {
-        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_lowercase() || c == '-');
-        ensure!(self.tags.iter().all(|tag| is_name(&tag.0)), "a tag's name is malformed");
-        let tags: Vec<_> = self.tags.iter().map(|tag| (tag.0.as_str(), tag.1.as_str())).collect();
-        Ok(json!({ "text": records::write_annotated(&self.game()?, &tags, &self.comments) }))
+        files::save(&self.game()?, &self.tree, &self.tags)
     }
 
     fn limits(&self) -> Limits {
@@ -115,10 +111,10 @@ impl Question {
         ensure!(self.nodes.is_some(), "a review needs a limit of nodes");
         engines.lend(&self.tab, game.rules(), |engine| {
             let tell = |stream: &mut Stream<'_>, verdict: &review::Verdict| {
-                stream.send(&json!({ "verdict": verdict, "comment": verdict.comment() }));
+                stream.send(&json!({ "verdict": verdict, "review": verdict.judgement() }));
             };
             let review = review::review(engine, &game, || self.limits(), stream, tell)?;
-            stream.send(&json!({ "review": review }));
+            stream.send(&json!({ "summary": review }));
             Ok(())
         })
     }
@@ -127,23 +123,6 @@ impl Question {
 pub(super) fn about(default: &Rules, engines: &Engines) -> Value {
     let presets: Vec<Value> = Rules::presets().map(|rules| describe_rules(&rules)).collect();
     json!({ "presets": presets, "rules": default.name, "searching": engines.searching() })
-}
-
-pub(super) fn open(bytes: &[u8], rules: &str) -> Result<Value> {
-    let games = review::read_games(bytes, &Arc::new(parse_rules(rules)?))?;
-    let text = crate::notation::text::decode(bytes);
-    let tags = if games.len() == 1 { records::descriptive_tags(&text) } else { Vec::new() };
-    let describe = |Reading { title, game, fault }: &Reading| {
-        json!({
-            "title": title,
-            "rules": game.rules().name,
-            "fen": fen::long(game.start()),
-            "moves": spelled(game.moves()),
-            "fault": fault.as_ref().map(|fault| format!("{fault:#}")),
-            "tags": tags,
-        })
-    };
-    Ok(games.iter().map(describe).collect())
 }
 
 /// A reply of many JSON lines, which also stops the search when nobody is listening.

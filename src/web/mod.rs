@@ -2,6 +2,7 @@
 
 mod api;
 mod engines;
+mod files;
 mod http;
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -117,7 +118,10 @@ impl Server {
         let body = connection.read_body(request)?;
         let reply = match name {
             "api/about" => api::about(&self.rules, &self.engines),
-            "api/open" => api::open(&body, request.header("x-rules").unwrap_or(&self.rules.name))?,
+            "api/open" => {
+                let rules = request.header("x-rules").unwrap_or(&self.rules.name);
+                files::open(&body, rules, request.header("x-game"))?
+            }
             "api/position" => Question::parse(&body)?.position()?,
             "api/save" => Question::parse(&body)?.save()?,
             _ => {

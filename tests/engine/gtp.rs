@@ -228,3 +228,17 @@ fn raw_net_is_a_softmax_over_the_legal_moves() {
     assert!(policy.len() == 2 * 116 && (total - 1.0).abs() < 1e-3);
     assert!(value_after(&reply, "moves_left").parse::<f64>().unwrap() > 10.0);
 }
+
+#[test]
+fn htps_board_size_chooses_the_sites_rules_and_spelling() {
+    let mut engine = crate::quick_engine();
+    engine.ok("board_size 11");
+    for mv in ["attacker d1 d2", "defender f4 e4", "attacker d2 d1"] {
+        engine.ok(&format!("play {mv}"));
+    }
+    assert!(engine.ask("play defender e4 f4").contains("may not bring back"));
+    engine.ok("board_size 7");
+    assert_eq!(engine.ok("play_to attacker 0d1"), "0b1 0c1 0e1 0f1");
+    engine.ok("board_size 9");
+    assert!(engine.ok("get_rules").contains("\"tablut9x9\""));
+}

@@ -7,18 +7,20 @@ use crate::process::{Process, command, wait};
 
 #[test]
 fn the_end_of_input_stops_any_search() {
-    for script in [
-        "genmove b",
-        "analyze",
-        "set_param ponder on\nset_param nodes 2\ngenmove b",
-        "uci\ngo infinite",
-        "uci\ngo\nboard",
+    // The start of the answer, which the end of the input must not cut off.
+    for (script, answer) in [
+        ("7 genmove b", "=7 "),
+        ("analyze", "info move "),
+        ("set_param ponder on\nset_param nodes 2\n7 genmove b", "=7 "),
+        ("uci\ngo infinite", "bestmove "),
+        ("uci\ngo\nboard", "bestmove "),
     ] {
         let mut engine = Process::start(&["--movetime", FOREVER]);
         engine.send(script);
         let (status, output, log) = engine.finish();
         assert!(status.success() && !log.contains("panicked"), "{script}: {log}");
-        assert!(output.contains('-') || output.contains("bestmove"), "{script}: {output}");
+        let mv = output.lines().find_map(|line| line.strip_prefix(answer)?.split(' ').next());
+        assert!(mv.is_some_and(|mv| hnefi::notation::parse_move(mv).is_ok()), "{script}: {output}");
     }
 }
 

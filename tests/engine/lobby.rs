@@ -143,3 +143,47 @@ fn the_password_is_never_an_argument_and_never_logged() {
         assert_eq!(command(flags).output().unwrap().status.code(), Some(2));
     }
 }
+
+#[test]
+fn a_join_ends_when_it_is_declined_withdrawn_or_not_answered() {
+    let declined = r#"= games_updated {"updated":{"7":{"attacker":"ann","defender":null}}}"#;
+    for (wait, news, cause) in [
+        ("--wait=300", declined, "declined"),
+        ("--wait=300", r#"= games_updated {"removed":[7]}"#, "withdrawn"),
+        ("--wait=0", "= ping", "did not begin"),
+    ] {
+        let (bot, listener) = start(&["--join=7", wait]);
+        let mut client = Client::log_in(&listener, "login", "");
+        assert_eq!(client.line(), "join_game_pending 7");
+        let _ = writeln!(client.0.get_mut(), "= join_game_pending 7\n{news}");
+        let (status, _, errors) = bot.finish();
+        assert!(status.code() == Some(1) && errors.contains(cause), "{errors}");
+    }
+}
+
+#[test]
+fn an_offer_that_outlives_the_connection_is_honoured_in_the_sites_spelling() {
+    let (_bot, listener) = start(&["--minutes=2000", "--size=7", "--movetime=0.05"]);
+    let mut client = Client::log_in(&listener, "login", "");
+    assert!(client.line().starts_with("new_game "));
+    client.send("= new_game 7");
+    drop(client);
+    let mut client = Client::log_in(&listener, "login", "");
+    client.send("= challenge_requested 7\ngame 7 generate_move attacker");
+    assert_eq!([client.line(), client.line()], ["join_game 7", "resume_game_json 7"]);
+    let game = json!({"id": 7, "attackers": "bot", "defenders": "ann", "dim": 7, "moves": ""});
+    client.send(&format!("= resume_game_json {game}"));
+    assert_eq!(client.line().matches(" 0").count(), 2);
+}
+
+#[test]
+fn a_login_is_not_tried_again_before_the_time_that_the_server_names() {
+    let (_bot, listener) = start(&["--join=7"]);
+    let mut client = Client(BufReader::new(listener.accept().unwrap().0));
+    let until = std::time::SystemTime::now() + std::time::Duration::from_secs(2);
+    client.line();
+    let time = humantime::format_rfc3339(until);
+    client.send(&format!("? login multiple_possible_errors retried_too_soon {time}"));
+    Client::log_in(&listener, "login", "");
+    assert!(std::time::SystemTime::now() >= until);
+}

@@ -110,3 +110,12 @@ fn the_referee_drives_an_opentafl_engine() {
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(report["pairings"][0]["pairs"], 2, "{report}");
 }
+
+#[test]
+fn a_replay_may_show_a_taken_king_and_ask_for_a_dump_with_no_line_end() {
+    let (mut engine, _) = hosted("brandubh");
+    engine.write(b"position /3t3/7/7/7/5t1/7/7/\nside defenders\nanalyze 1 1\n");
+    assert_eq!(engine.line(), "status The game is over (attackers king_captured)");
+    engine.write(b"dump 0position /2Kt3/7/7/7/5t1/7/7/\nside defenders\ndump 12analyze 2 1\n");
+    assert_eq!(engine.line(), "analysis 1 c1-a1 -1000");
+}

@@ -56,8 +56,27 @@ impl Process {
         self.write(format!("{line}\n").as_bytes());
     }
 
+    /// For a process that may have ended.
+    pub fn try_send(&mut self, line: &str) {
+        let _ = writeln!(self.input.as_mut().unwrap(), "{line}");
+    }
+
     pub fn line(&mut self) -> String {
         self.lines.recv_timeout(PATIENCE).expect("the engine fell silent")
+    }
+
+    /// Drops the lines that have arrived.
+    pub fn skip_lines(&mut self) {
+        self.lines.try_iter().for_each(drop);
+    }
+
+    /// Reads standard error up to the end of some text.
+    pub fn wait_for_log(&mut self, text: &str) {
+        let (mut log, mut byte) = (Vec::new(), [0]);
+        while !log.ends_with(text.as_bytes()) {
+            self.child.stderr.as_mut().unwrap().read_exact(&mut byte).expect("the engine ended");
+            log.extend(byte);
+        }
     }
 
     /// Skips lines until one starts with `prefix`.

@@ -68,3 +68,42 @@ fn one_game_is_chosen_from_a_table_or_a_match() {
         assert_eq!(report["moves"][0]["ply"], 1);
     }
 }
+
+#[test]
+fn no_output_replaces_a_file_that_holds_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut engine) = (folder.path().join("game"), crate::quick_engine());
+    let name = path.to_str().unwrap();
+    let site = include_str!("../fixtures/formats/site.json");
+    for text in [include_str!("../referee/fixtures/version-1.jsonl"), site] {
+        let errors = review(folder.path(), text.as_bytes(), &["--game=1", "--otg", name]).stderr;
+        assert!(String::from_utf8_lossy(&errors).contains("holds more than would be written"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
+    }
+    engine.ok(&format!("loadgame {name}"));
+    assert!(engine.ask(&format!("savegame {name}")).contains("holds more than would be written"));
+    engine.ok(&format!("savegame {name}#2.otg"));
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), site);
+    assert!(folder.path().join("game#2.otg").exists());
+}
+
+#[test]
+fn what_a_person_wrote_survives_a_review_and_a_game_played_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) =
+        (folder.path().join("a.otg"), include_str!("../fixtures/formats/annotated.otg"));
+    let name = path.to_str().unwrap();
+    assert!(review(folder.path(), text.as_bytes(), &["--otg", name]).status.success());
+    let has = |parts: &[&str]| {
+        let saved = std::fs::read_to_string(&path).unwrap();
+        assert!(parts.iter().all(|part| saved.contains(part)), "{saved}");
+    };
+    has(&["[result:-1]", "Wide (!?)\nAttackers ", "1b.1.2a.1.1a. d2-e2", "A quiet start"]);
+    let mut engine = crate::quick_engine();
+    engine.ok(&format!("loadgame {name}"));
+    engine.ok("play w f3-f2");
+    engine.ok(&format!("savegame {name}"));
+    has(&["[result:?]", "Wide (!?)", "1b.1.2a.1.1a. d2-e2", "2. d2-d3 f3-f2"]);
+    (0..3).for_each(|_| _ = engine.ok("undo"));
+    assert!(engine.ask(&format!("savegame {name}")).starts_with("? cannot save file"));
+}

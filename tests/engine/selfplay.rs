@@ -47,8 +47,10 @@ fn a_new_network_is_taken_up_and_a_bad_one_is_not() {
     let mut worker = start(folder.path(), &format!("--supervised|--net={}", net.display()));
     let first = read(&worker.line()).network;
     std::fs::write(&net, "half written").unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(500));
-    assert_eq!(read(&worker.line()).network, first);
+    // Files announced earlier may still be waiting, so only a later one shows that play went on.
+    worker.wait_for_log("keeping the old network");
+    worker.skip_lines();
+    assert!((0..3).all(|_| read(&worker.line()).network == first));
     let other = Design { planes: 11, plane_names: None, ..SMALL }.write(folder.path(), "next.onnx");
     std::fs::rename(other, &net).unwrap();
     assert!((0..5000).any(|_| !read(&worker.line()).network.contains(&first)));

@@ -95,3 +95,17 @@ fn each_fault_gets_an_error_and_a_failing_exit() {
         assert!(status.code() == Some(1) && errors.contains(cause), "{errors}");
     }
 }
+
+#[test]
+fn the_servers_other_modes_are_named() {
+    let (engine, mut stream) = join("white");
+    show(&mut stream, &Rules::named("ashton").unwrap().start, "BLACK");
+    stream
+        .write_all(&framed(&json!({"board": [["EMPTY"; 7]; 7], "turn": "WHITE"}).to_string()))
+        .unwrap();
+    let errors = engine.finish().2;
+    assert!(
+        errors.contains("classic or modern mode") && errors.contains("plays Brandub"),
+        "{errors}"
+    );
+}

@@ -122,3 +122,12 @@ fn bad_input_changes_nothing_and_go_is_always_answered() {
     assert!(engine.line_starting("FEN").ends_with(" d3 d 1 1"));
     assert_ne!(engine.line_starting("bestmove"), "bestmove (none)");
 }
+
+#[test]
+fn perft_can_be_stopped_and_a_script_still_gets_its_count() {
+    let mut engine = Process::start(&["--net", "none"]);
+    engine.send("uci\nperft 5\nstop");
+    assert_eq!(engine.line_starting("info string error"), "info string error: perft was stopped");
+    engine.send("perft 3\nquit");
+    assert_eq!(engine.line(), "nodes 806344");
+}

@@ -29,9 +29,10 @@ def test_a_file_is_reviewed_stepped_through_varied_and_saved(tab):
     tab.play("e8-e5")
     expect(tab["#moves .aside"]).to_have_text("e8-e5")
     saved = tab.save()
-    assert b"[result:1]" in saved
+    assert b"[result:-1]" in saved and b"Better was e8-e5" in saved
     tab.open_file("saved.otg", saved)
-    expect(tab["#moves button"]).to_have_count(1)
+    expect(tab["#moves .aside"]).to_have_text("e8-e5")
+    expect(tab["#moves button"]).to_have_count(3)
     assert tab.save() == saved
 
 

@@ -1,21 +1,45 @@
-//! The games in a file of any kind: one game, a table of games, or a match's record.
+//! The games in a file of any kind, a match's record included.
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::notation::text;
-use crate::records::{self, Reading};
-use crate::referee;
+use crate::records::{self, Reading, Source};
+use crate::referee::{self, Ledger};
 use crate::rules::Rules;
 
-/// Never empty. `rules` serve where the file names none.
-pub fn read_games(bytes: &[u8], rules: &Arc<Rules>) -> Result<Vec<Reading>> {
-    let text = text::decode(bytes);
-    if !text.trim_start().starts_with('{') {
-        return records::read_all(&text, rules);
+/// Never empty. A game is not read until it is asked for.
+pub enum Collection<'a> {
+    Texts(Vec<Source<'a>>),
+    Match(Box<Ledger>),
+}
+
+impl<'a> Collection<'a> {
+    pub fn open(text: &'a str) -> Result<Collection<'a>> {
+        let Some(ledger) = referee::parse_record(text).transpose()? else {
+            return records::split(text).map(Collection::Texts);
+        };
+        ensure!(ledger.count() > 0, "the match has no games yet");
+        Ok(Collection::Match(Box::new(ledger)))
     }
-    let games = referee::recorded_games(bytes)?;
-    anyhow::ensure!(!games.is_empty(), "the match has no games yet");
-    Ok(games.into_iter().map(|(title, game)| Reading { title, game, fault: None }).collect())
+
+    pub fn count(&self) -> usize {
+        match self {
+            Collection::Texts(sources) => sources.len(),
+            Collection::Match(ledger) => ledger.count(),
+        }
+    }
+
+    /// `index` is below the count. `rules` serve where the file names none.
+    pub fn read(&self, index: usize, rules: &Arc<Rules>) -> Result<Reading> {
+        match self {
+            Collection::Texts(sources) => sources[index].read(rules),
+            Collection::Match(ledger) => Ok(Reading { record: ledger.record(index)?, fault: None }),
+        }
+    }
+
+    /// Whether one `.otg` file would hold all that this does.
+    pub fn fits_otg(&self) -> bool {
+        matches!(self, Collection::Texts(sources) if sources.len() == 1 && sources[0].fits_otg())
+    }
 }

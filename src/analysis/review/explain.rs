@@ -149,6 +149,8 @@ pub fn threat(game: &Game) -> Option<Threat> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::notation::{parse_move, parse_square};
+    use crate::rules::Piece;
     use crate::rules::Side::{Attackers, Defenders};
     use crate::rules::testing::{game, placed, walk};
 
@@ -183,11 +185,43 @@ mod tests {
 
     #[test]
     fn every_position_can_be_explained() {
+        let (mut threats, mut reasons) = (0, std::collections::BTreeSet::new());
         for seed in 0..3000 {
             walk(seed, |game| {
-                assert_eq!(ending(game).map(|it| it.reason), game.outcome().map(|it| it.reason));
-                assert!(threat(game).is_none() || game.outcome().is_none());
+                assert_eq!(ending(game).is_some(), game.outcome().is_some());
+                if let Some(ending) = ending(game) {
+                    check_ending(game, &ending);
+                    reasons.insert(ending.reason);
+                }
+                if let Some(threat) = threat(game) {
+                    threats += usize::from(check_threat(game, &threat));
+                }
             });
         }
+        assert!(threats > 100 && reasons.len() >= 7, "{threats} threats, {reasons:?}");
+    }
+
+    /// The pieces that are pointed out are the winner's, and some are if pieces did it.
+    fn check_ending(game: &Game, Ending { winner, reason, pieces, area, text }: &Ending) {
+        let owner = |name: &String| game.piece(parse_square(name).unwrap()).map(Piece::side);
+        assert!(
+            *reason == Reason::NoMoves || pieces.iter().all(|it| owner(it) == *winner),
+            "{text}"
+        );
+        let is_of_pieces =
+            matches!(reason, Reason::KingCaptured | Reason::Fort | Reason::Encircled);
+        assert!(!is_of_pieces || !pieces.is_empty() && !area.is_empty(), "{text}");
+    }
+
+    /// Whether the threat is of a win in one, which it is then shown to be.
+    fn check_threat(game: &Game, Threat { mv, text }: &Threat) -> bool {
+        let mut setup = game.setup();
+        (setup.turn, setup.last) = (!setup.turn, None);
+        let mut passed = Game::from_setup(game.rules().clone(), setup).unwrap();
+        passed.play(parse_move(mv).unwrap()).unwrap();
+        let is_immediate = text.contains("capture the king") || text.contains("bring the king out");
+        let winner = passed.outcome().and_then(|outcome| outcome.winner);
+        assert!(!is_immediate || winner == Some(!game.turn()), "{text}");
+        is_immediate
     }
 }

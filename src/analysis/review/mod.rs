@@ -7,10 +7,11 @@ mod text;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use collection::read_games;
+pub use collection::Collection;
 
 use crate::engine::Engine;
 use crate::notation::{fen, join};
+use crate::records::{Judgement, Mark, ROOT, Record, Slip};
 use crate::rules::{Game, Side};
 use crate::search::{Candidate, Limits, Observer};
 
@@ -19,20 +20,14 @@ const VERSION: u32 = 1;
 const MAX_TURNING_POINTS: usize = 5;
 const MAX_LINE_PLIES: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mark {
-    Inaccuracy,
-    Mistake,
-    Blunder,
+/// For a move that gave away so much of its side's chances, rounded as it is shown.
+fn mark_for(lost: f32) -> Option<Mark> {
+    let marks = [(30, Mark::Blunder), (20, Mark::Mistake), (10, Mark::Inaccuracy)];
+    marks.into_iter().find(|&(least, _)| percent(lost) >= least).map(|(_, mark)| mark)
 }
 
-impl Mark {
-    /// For a move that gave away so much of its side's chances.
-    fn of(lost: f32) -> Option<Mark> {
-        let marks = [(0.3, Mark::Blunder), (0.2, Mark::Mistake), (0.1, Mark::Inaccuracy)];
-        marks.into_iter().find(|&(least, _)| lost >= least).map(|(_, mark)| mark)
-    }
+fn percent(chance: f32) -> u8 {
+    (100.0 * chance).round() as u8
 }
 
 /// Chances run from 0 to 1, with a draw as a half.
@@ -65,6 +60,23 @@ pub struct Review {
     moves: Vec<Verdict>,
     /// The plies of the worst mistakes, in order.
     turning_points: Vec<usize>,
+}
+
+impl Verdict {
+    pub fn judgement(&self) -> Judgement {
+        let slip = |mark| Slip { mark, lost: percent(self.lost), better: self.line.clone() };
+        Judgement { chances: percent(self.after), slip: self.mark.map(slip) }
+    }
+}
+
+impl Review {
+    /// Puts the verdicts on the main line of the game that was reviewed, in place of any older ones.
+    pub fn annotate(&self, record: &mut Record) {
+        let nodes: Vec<_> = record.tree().line(ROOT).skip(1).collect();
+        for (id, verdict) in nodes.into_iter().zip(&self.moves) {
+            record.notes_mut(id).review = Some(verdict.judgement());
+        }
+    }
 }
 
 /// The attackers' chances if a move of `mover`'s is played.
@@ -111,7 +123,7 @@ pub fn review<O: Observer>(
             best: best.mv.to_string(),
             line: join(best.line.iter().take(MAX_LINE_PLIES)),
             lost,
-            mark: Mark::of(lost),
+            mark: mark_for(lost),
         };
         tell(observer, &verdict);
         moves.push(verdict);

@@ -2,43 +2,16 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Mark, Review, Verdict};
-
-impl Mark {
-    fn sign(self) -> &'static str {
-        match self {
-            Mark::Inaccuracy => "?!",
-            Mark::Mistake => "?",
-            Mark::Blunder => "??",
-        }
-    }
-}
+use super::{Review, Verdict};
+use crate::records::Mark;
 
 fn percent(chance: f32) -> String {
-    format!("{:.0}%", 100.0 * chance)
+    format!("{}%", super::percent(chance))
 }
 
 impl Verdict {
     fn marked(&self) -> String {
         format!("{}{}", self.mv, self.mark.map_or("", Mark::sign))
-    }
-
-    /// For an annotated game.
-    pub fn comment(&self) -> String {
-        let chances = format!("Attackers {}", percent(self.after));
-        self.mark.map_or(chances.clone(), |mark| {
-            format!(
-                "{chances}. {mark:?}, which lost {}. Better was {}",
-                percent(self.lost),
-                self.line
-            )
-        })
-    }
-}
-
-impl Review {
-    pub fn comments(&self) -> Vec<String> {
-        self.moves.iter().map(Verdict::comment).collect()
     }
 }
 

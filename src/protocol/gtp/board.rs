@@ -4,17 +4,24 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Request, Session};
 use crate::notation::{
-    describe_rules, diagram, fen, join, parse_rules, parse_side, parse_square, text,
+    describe_rules, diagram, fen, join, parse_rules, parse_side, parse_square, site,
 };
-use crate::protocol::{number, path, role};
-use crate::records::{self, Reading};
-use crate::rules::{Game, GameResult, Rules, Side, Square};
+use crate::protocol::{number, role};
+use crate::rules::{Dialect, Game, GameResult, Rules, Side, Square};
 
 impl Session<'_> {
-    fn new_game(&mut self, game: Game) -> Result<String> {
+    pub(super) fn new_game(&mut self, game: Game) -> Result<String> {
         self.engine.new_game(game)?;
-        (self.resigned, self.can_ponder) = (None, false);
+        (self.resigned, self.loaded, self.can_ponder) = (None, None, false);
         Ok(String::new())
+    }
+
+    /// Squares in a reply to one of HTP's commands.
+    pub(super) fn spell(&self, squares: impl IntoIterator<Item = Square>) -> String {
+        let rules = self.engine.rules();
+        let is_sites = rules.dialect == Dialect::HnefataflOrg && self.speaks_htp;
+        let size = if is_sites { rules.size() } else { 11 };
+        join(squares.into_iter().map(|square| site::spell(square, size)))
     }
 
     /// `None` while the game goes on.
@@ -38,6 +45,14 @@ pub(super) fn boardsize(session: &mut Session<'_>, request: &Request<'_>) -> Res
     let size: usize = number("the size", request.words[0], 1..=99).context("unacceptable size")?;
     let mut choices = [Rules::clone(session.engine.rules())].into_iter().chain(Rules::presets());
     let rules = choices.find(|rules| rules.size() == size).context("unacceptable size")?;
+    session.new_game(Game::new(rules))
+}
+
+/// HTP's referee plays by hnefatafl.org's rules, at the sizes that it has.
+pub(super) fn board_size(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    let rules = request.words[0].parse().ok().and_then(|size| site::rules(size).ok());
+    let Some(rules) = rules else { return boardsize(session, request) };
+    session.speaks_htp = true;
     session.new_game(Game::new(rules))
 }
 
@@ -68,7 +83,8 @@ pub(super) fn get_rules(session: &mut Session<'_>, _: &Request<'_>) -> Result<St
 
 pub(super) fn set_position(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
     let rules = session.engine.rules().clone();
-    let game = fen::parse(request.text).and_then(|setup| Game::from_setup(rules, setup));
+    let setup = fen::parse_any(request.text, rules.start.turn);
+    let game = setup.and_then(|setup| Game::from_setup(rules, setup));
     session.new_game(game.context("invalid position")?)
 }
 
@@ -97,14 +113,14 @@ pub(super) fn play_from(session: &mut Session<'_>, _: &Request<'_>) -> Result<St
     session.check_turn(None)?;
     let mut origins: Vec<Square> = session.moves().into_iter().map(|mv| mv.from()).collect();
     origins.dedup();
-    Ok(format!("{} {}", role(session.engine.game().turn()), join(origins)))
+    Ok(format!("{} {}", role(session.engine.game().turn()), session.spell(origins)))
 }
 
 pub(super) fn play_to(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
     session.check_turn(Some(request.words[0]))?;
     let from = parse_square(request.words[1])?;
     ensure!(from.is_within(session.engine.rules().size()), "{from} is not on the board");
-    Ok(join(session.moves().into_iter().filter(|mv| mv.from() == from).map(|mv| mv.to())))
+    Ok(session.spell(session.moves().into_iter().filter(|mv| mv.from() == from).map(|mv| mv.to())))
 }
 
 pub(super) fn last_captures(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
@@ -134,37 +150,4 @@ pub(super) fn final_status(session: &mut Session<'_>, _: &Request<'_>) -> Result
         Some(GameResult::Draw) => "draw".into(),
         None => "ongoing".into(),
     })
-}
-
-pub(super) fn loadgame(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
-    // A name may hold spaces, and may even end in a number.
-    let (file, ply) = match request.text.rsplit_once(' ') {
-        Some((file, ply)) if !path(request.text).is_file() && ply.parse::<f64>().is_ok() => {
-            (file.trim_end(), Some(ply))
-        }
-        _ => (request.text, None),
-    };
-    let load = || {
-        let text = text::read(path(file))?;
-        let name = || path(file).display().to_string();
-        let Reading { mut game, fault, .. } =
-            records::read(&text, session.engine.rules()).with_context(name)?;
-        let plies = game.moves().len();
-        // A faulty game can be loaded up to its fault.
-        let kept = match (ply.map(|ply| number("the ply", ply, 0..=plies)), fault) {
-            (Some(Ok(kept)), _) => kept,
-            (_, Some(fault)) => return Err(fault.context(name())),
-            (kept, None) => kept.transpose()?.unwrap_or(plies),
-        };
-        (kept..plies).for_each(|_| _ = game.undo());
-        Ok(game)
-    };
-    let game = load().context("cannot load file")?;
-    session.new_game(game)
-}
-
-pub(super) fn savegame(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
-    records::save(path(request.text), session.engine.game(), session.resigned)
-        .context("cannot save file")?;
-    Ok(String::new())
 }

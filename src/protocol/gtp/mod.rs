@@ -1,6 +1,7 @@
 //! GTP 2, with the Hnefatafl Text Protocol's names beside its own. See `protocol/gtp.md`.
 
 mod board;
+mod files;
 mod play;
 mod settings;
 
@@ -28,7 +29,7 @@ const COMMANDS: &[Command] = &[
     }),
     Command("quit", "", quit),
     Command("boardsize", "N", board::boardsize),
-    Command("board_size", "N", board::boardsize),
+    Command("board_size", "N", board::board_size),
     Command("clear_board", "", board::clear_board),
     Command("komi", "NUMBER", board::komi),
     Command("first_move", "SIDE", board::first_move),
@@ -46,8 +47,8 @@ const COMMANDS: &[Command] = &[
     Command("result", "", board::result),
     Command("final_score", "", board::final_score),
     Command("final_status", "", board::final_status),
-    Command("loadgame", "FILE [PLY] ...", board::loadgame),
-    Command("savegame", "FILE ...", board::savegame),
+    Command("loadgame", "FILE [PLY] ...", files::loadgame),
+    Command("savegame", "FILE ...", files::savegame),
     Command("play", "SIDE MOVE ...", play::play),
     Command("undo", "", play::undo),
     Command("play_undo", "", play::undo),
@@ -87,6 +88,9 @@ struct Session<'a> {
     engine: &'a mut Engine,
     console: &'a mut Console,
     resigned: Option<Side>,
+    loaded: Option<files::Loaded>,
+    /// Whether `board_size` has chosen hnefatafl.org's game, whose spelling of squares shows its size.
+    speaks_htp: bool,
     /// Whether the engine made the last move, and has more to learn about the position.
     can_ponder: bool,
     /// Whether the reply being given has already begun.
@@ -99,6 +103,8 @@ pub(super) fn serve(engine: &mut Engine, console: &mut Console) {
         engine,
         console,
         resigned: None,
+        loaded: None,
+        speaks_htp: false,
         can_ponder: false,
         is_streaming: false,
         has_quit: false,
@@ -117,7 +123,7 @@ fn quit(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
 
 impl Session<'_> {
     fn answer(&mut self, line: &InputLine) {
-        let text = line.start().split('#').next().unwrap_or_default().trim_end();
+        let text = files::without_comment(line.start());
         if text.is_empty() && line.text().is_ok() {
             return;
         }

@@ -146,7 +146,7 @@ pub(super) fn play(session: &mut Session<'_>, request: &Request<'_>) -> Result<S
     session.can_ponder = false;
     // HTP writes a move as two words, and answers with the captures.
     let is_htp = mv.is_some() && request.words.len() == 3;
-    Ok(if is_htp { join(session.engine.game().last_captures()) } else { String::new() })
+    Ok(if is_htp { session.spell(session.engine.game().last_captures()) } else { String::new() })
 }
 
 pub(super) fn undo(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
@@ -169,7 +169,7 @@ pub(super) fn generate_move(session: &mut Session<'_>, request: &Request<'_>) ->
     session.check_turn(request.words.first().copied())?;
     let role = role(session.engine.game().turn());
     Ok(match session.choose_and_play(request, None)? {
-        Some(mv) => format!("play {role} {} {}", mv.from(), mv.to()),
+        Some(mv) => format!("play {role} {}", session.spell([mv.from(), mv.to()])),
         None => format!("play {role} resigns _"),
     })
 }

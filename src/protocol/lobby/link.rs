@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 
@@ -38,6 +38,8 @@ pub struct Account {
 pub(super) enum Failure {
     /// Another connection may work.
     Dropped(Error),
+    /// The login was. The server may still hold our last connection open, and may name a time to wait.
+    Refused(Error, Option<Duration>),
     Fatal(Error),
 }
 
@@ -62,9 +64,13 @@ impl<'a> Link<'a> {
         link.send(&format!("{VERSION_ID} {verb} {user} {}", password.0))?;
         match link.receive()? {
             reply if reply == "= login" => Ok(link),
-            // The server may still hold our last connection open.
             reply => {
-                Err(Failure::Dropped(anyhow!("the login was refused: {}", link.quote(&reply))))
+                let until = reply.split_once("retried_too_soon ").map(|(_, time)| time.trim());
+                let until = until.and_then(|time| humantime::parse_rfc3339(time).ok());
+                let wait =
+                    until.map(|time| time.duration_since(SystemTime::now()).unwrap_or_default());
+                let cause = link.quote(&reply.replace("? login multiple_possible_errors ", ""));
+                Err(Failure::Refused(anyhow!("the login was refused: {cause}"), wait))
             }
         }
     }

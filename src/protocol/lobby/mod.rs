@@ -9,7 +9,7 @@ mod record;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
 pub use link::{Account, Password};
@@ -18,20 +18,27 @@ use record::Record;
 
 use super::guest::Guest;
 use super::{role, split_word};
-use crate::engine::Engine;
+use crate::engine::{DEFAULT_MOVETIME, Engine};
+use crate::notation::site;
 use crate::rules::{Move, Side};
 use crate::search::Unobserved;
 
 /// Seconds kept back for the way to the server.
 const LAG: f64 = 0.5;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// Seconds after each refused login. The server wants 1, 2, 4 and 8, and would answer a sixth refusal
+/// by locking us out for half an hour.
+const LOGIN_PAUSES: [u64; 4] = [2, 4, 15, 60];
+const LONGEST_LOCKOUT: Duration = Duration::from_secs(31 * 60);
+/// Seconds. An offer with so long a clock stands while its maker is away, and others are withdrawn.
+const LASTING_CLOCK: f64 = 86_400.0;
 
 /// How the bot comes by a game.
 pub enum Wish {
     /// Offer one, and take whoever asks. The clock is in seconds.
     Offer { side: Side, size: usize, main: f64, increment: u32, is_rated: bool },
-    /// Accept the offer with this number.
-    Join(u64),
+    /// Accept the offer with this number, and wait so long for its maker to agree.
+    Join { id: u64, patience: Duration },
 }
 
 pub struct Plan {
@@ -51,8 +58,11 @@ struct Bot<'a> {
     active: BTreeSet<u64>,
     unconfirmed: BTreeSet<u64>,
     has_asked_for_game: bool,
-    /// The game that we offered, until it begins.
-    offer: Option<u64>,
+    /// The games that we offered, on this connection or an earlier one, until one begins.
+    offers: BTreeSet<u64>,
+    /// When we first asked to join a game, until it begins; and whether the server has taken note.
+    joining_since: Option<Instant>,
+    is_challenger: bool,
     /// The game and the ply of the move on offer.
     moving_in: Option<(u64, usize)>,
     finished: u64,
@@ -68,33 +78,51 @@ pub fn play(engine: Engine, plan: &Plan, announce: &mut dyn FnMut(u64, &str)) ->
         active: BTreeSet::new(),
         unconfirmed: BTreeSet::new(),
         has_asked_for_game: false,
-        offer: None,
+        offers: BTreeSet::new(),
+        joining_since: None,
+        is_challenger: false,
         moving_in: None,
         finished: 0,
         announce,
     });
     let (mut has_logged_in, mut failures) = (false, 0);
+    let mut login_pauses = LOGIN_PAUSES.into_iter();
     loop {
         let opened = Link::open(&plan.account, plan.is_new_account && !has_logged_in);
-        has_logged_in |= opened.is_ok();
-        match opened.and_then(|mut link| bot.converse(&mut link, &mut failures)) {
-            Ok(()) => return Ok(()),
-            Err(Failure::Dropped(error)) if has_logged_in && failures < plan.retries => {
-                log::warn!("{error:#}; connecting again");
-                std::thread::sleep(
-                    LONGEST_PAUSE.min(Duration::from_millis(250 << failures.min(8))),
-                );
-                failures += 1;
-            }
-            Err(Failure::Dropped(error) | Failure::Fatal(error)) => return Err(error),
+        if opened.is_ok() {
+            (has_logged_in, login_pauses) = (true, LOGIN_PAUSES.into_iter());
         }
+        let (error, pause) =
+            match opened.and_then(|mut link| bot.converse(&mut link, &mut failures)) {
+                Ok(()) => return Ok(()),
+                Err(Failure::Fatal(error)) => return Err(error),
+                Err(Failure::Refused(error, Some(wait))) => {
+                    (error, Some(wait.min(LONGEST_LOCKOUT) + Duration::from_secs(1)))
+                }
+                Err(Failure::Dropped(error) | Failure::Refused(error, _)) if !has_logged_in => {
+                    (error, None)
+                }
+                Err(Failure::Refused(error, None)) => {
+                    (error, login_pauses.next().map(Duration::from_secs))
+                }
+                Err(Failure::Dropped(error)) => {
+                    (error, Some(LONGEST_PAUSE.min(Duration::from_millis(250 << failures.min(8)))))
+                }
+            };
+        let Some(pause) = pause.filter(|_| failures < plan.retries) else { return Err(error) };
+        log::warn!("{error:#}; connecting again in {:.1} s", pause.as_secs_f64());
+        std::thread::sleep(pause);
+        failures += 1;
     }
 }
 
 impl Bot<'_> {
     fn converse(&mut self, link: &mut Link<'_>, failures: &mut u32) -> Result<(), Failure> {
         self.unconfirmed.append(&mut self.active);
-        (self.has_asked_for_game, self.offer, self.moving_in) = (false, None, None);
+        let is_lasting =
+            matches!(self.plan.wish, Wish::Offer { main, .. } if main >= LASTING_CLOCK);
+        self.has_asked_for_game = is_lasting && !self.offers.is_empty();
+        (self.moving_in, self.is_challenger) = (None, false);
         link.send(&format!("software_id hnefi-{}", env!("CARGO_PKG_VERSION")))?;
         // The server names our games in progress before it answers this.
         link.send("ping")?;
@@ -102,6 +130,36 @@ impl Bot<'_> {
             let line = link.receive()?;
             *failures *= u32::from(line != "= ping");
             self.hear(link, &line)?;
+            self.check_patience(link)?;
+        }
+        Ok(())
+    }
+
+    fn check_patience(&mut self, link: &mut Link<'_>) -> Result<(), Failure> {
+        self.joining_since.take_if(|_| !self.active.is_empty());
+        if let (Wish::Join { id, patience }, Some(since)) = (&self.plan.wish, self.joining_since)
+            && since.elapsed() > *patience
+        {
+            link.send(&format!("leave_game {id}"))?;
+            return Err(anyhow!("game {id} did not begin within {} s", patience.as_secs()).into());
+        }
+        Ok(())
+    }
+
+    /// A draw, and the end of an offer or a challenge, are told in no other way than by this news.
+    fn hear_games(&mut self, news: &Value) -> Result<()> {
+        let removed = news["removed"].as_array().into_iter().flatten();
+        let removed: Vec<u64> = removed.filter_map(Value::as_u64).collect();
+        if let (Wish::Join { id, .. }, Some(_)) = (&self.plan.wish, self.joining_since) {
+            ensure!(!removed.contains(id), "the offer of game {id} was withdrawn");
+            let (game, user) = (&news["updated"][id.to_string()], &self.plan.account.user);
+            let is_seated = game["attacker"] == *user || game["defender"] == *user;
+            let is_declined = self.is_challenger && game.is_object() && !is_seated;
+            ensure!(!is_declined, "our challenge in game {id} was declined");
+        }
+        for id in removed {
+            self.has_asked_for_game &= !(self.offers.remove(&id) && self.offers.is_empty());
+            self.finish(id, "no_winner");
         }
         Ok(())
     }
@@ -129,16 +187,20 @@ impl Bot<'_> {
                 }
                 self.ask_for_game(link)?;
             }
-            ("=", "new_game") => self.offer = Some(id(rest)?),
+            ("=", "new_game") => _ = self.offers.insert(id(rest)?),
+            ("=", "join_game_pending") => self.is_challenger = true,
             ("=", "challenge_requested") => {
                 let id = id(rest)?;
-                if self.offer.take_if(|offer| *offer == id).is_some() {
+                if self.offers.remove(&id) {
                     self.active.insert(id);
                     link.send(&format!("join_game {id}"))?;
+                    for other in std::mem::take(&mut self.offers) {
+                        link.send(&format!("leave_game {other}"))?;
+                    }
                 }
             }
             ("=", "join_game") => {
-                if let Wish::Join(id) = self.plan.wish {
+                if let Wish::Join { id, .. } = self.plan.wish {
                     self.active.insert(id);
                 }
             }
@@ -150,11 +212,8 @@ impl Bot<'_> {
                 self.finish(id(rest)?, &link.quote(split_word(rest).1));
                 self.ask_for_game(link)?;
             }
-            // A draw is told in no other way.
             ("=", "games_updated") => {
-                let news: Value = serde_json::from_str(rest).unwrap_or_default();
-                let removed = news["removed"].as_array().into_iter().flatten();
-                removed.filter_map(Value::as_u64).for_each(|id| self.finish(id, "no_winner"));
+                self.hear_games(&serde_json::from_str(rest).unwrap_or_default())?;
                 if !self.has_asked_for_game && self.active.is_empty() {
                     link.send("ping")?;
                 }
@@ -180,7 +239,7 @@ impl Bot<'_> {
         if self.active.remove(&id) | self.unconfirmed.remove(&id) {
             (self.announce)(id, result);
             self.finished += 1;
-            self.has_asked_for_game = self.offer.is_some();
+            self.has_asked_for_game = !self.offers.is_empty();
         }
     }
 
@@ -190,7 +249,10 @@ impl Bot<'_> {
         }
         self.has_asked_for_game = true;
         match self.plan.wish {
-            Wish::Join(id) => link.send(&format!("join_game_pending {id}")),
+            Wish::Join { id, .. } => {
+                self.joining_since.get_or_insert_with(Instant::now);
+                link.send(&format!("join_game_pending {id}"))
+            }
             Wish::Offer { side, size, main, increment, is_rated } => {
                 let clock =
                     json!({"add_seconds": increment, "milliseconds_left": (1000.0 * main) as u64});
@@ -219,13 +281,15 @@ impl Bot<'_> {
             return Ok(());
         }
         self.guest.set_game(game)?;
-        let mv = self.guest.choose(asked, record.allowance(side), &mut Unobserved)?;
+        let usual = self.guest.engine.options().movetime.unwrap_or(DEFAULT_MOVETIME);
+        let mv = self.guest.choose(asked, record.allowance(side, usual), &mut Unobserved)?;
         self.moving_in = place;
         self.send_move(link, record.id, mv)
     }
 
     fn send_move(&self, link: &mut Link<'_>, id: u64, mv: Move) -> Result<(), Failure> {
         let role = role(self.guest.engine.game().turn());
-        link.send(&format!("game {id} play {role} {} {}", mv.from(), mv.to()))
+        let [from, to] = [mv.from(), mv.to()].map(|it| site::spell(it, self.guest.rules().size()));
+        link.send(&format!("game {id} play {role} {from} {to}"))
     }
 }

@@ -2,17 +2,15 @@
 
 mod go;
 mod options;
+mod perft;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Console, number, split_word};
+use super::{Console, split_word};
 use crate::engine::Engine;
 use crate::notation::text::excerpt;
 use crate::notation::{diagram, fen, parse_move};
 use crate::rules::{Game, Outcome, Reason, Side};
-
-/// Deeper counts would leave the engine deaf for many minutes; `hnefi perft` has no such limit.
-const MAX_PERFT_DEPTH: u32 = 5;
 
 struct Session<'a> {
     engine: &'a mut Engine,
@@ -27,6 +25,12 @@ pub(super) fn serve(engine: &mut Engine, console: &mut Console) {
         let name = name.to_lowercase();
         let result = line.text().and_then(|_| match name.as_str() {
             "go" => go::go(&mut session, rest, line.asked),
+            "perft" => perft::perft(
+                session.console,
+                session.engine.game(),
+                &rest.to_lowercase(),
+                line.asked,
+            ),
             _ => session.run(&name, rest),
         });
         match result {
@@ -62,13 +66,12 @@ impl Session<'_> {
                 self.engine.new_game(Game::new(game.rules().clone()))?;
                 String::new()
             }
-            "position" => self.position(&rest.to_lowercase())?,
+            "position" => self.position(rest)?,
             "result" => format!("result {}", game.outcome().map_or("none".into(), describe)),
             "randommove" => match self.engine.random_move() {
                 Some(mv) => format!("randommove {mv:#}"),
                 None => "randommove (none)".into(),
             },
-            "perft" => perft(game, &rest.to_lowercase())?,
             "board" => format!("{}\nFEN: {}\n", diagram(game), fen::long(&game.setup())),
             "quit" => "bye".into(),
             _ => "unknown command".into(),
@@ -76,13 +79,16 @@ impl Session<'_> {
     }
 
     /// The position changes only if every move is legal.
-    fn position(&mut self, text: &str) -> Result<String> {
-        let (start, moves) = text.split_once("moves").unwrap_or((text, ""));
+    fn position(&mut self, typed: &str) -> Result<String> {
+        let text = typed.to_ascii_lowercase();
+        let (start, moves) = text.split_once("moves").unwrap_or((&text, ""));
         let rules = self.engine.rules().clone();
         let (mut game, name) = match split_word(start.trim_end()) {
             ("startpos", "") => (Game::new(rules), "startpos".into()),
             ("fen", given) => {
-                let game = fen::parse(given).and_then(|setup| Game::from_setup(rules, setup));
+                // Only case tells OpenTafl's pieces apart.
+                let setup = fen::parse_any(split_word(&typed[..start.len()]).1, rules.start.turn);
+                let game = setup.and_then(|setup| Game::from_setup(rules, setup));
                 (game.context("invalid position")?, format!("fen '{given}'"))
             }
             _ => bail!("use position startpos [moves ...] or position fen FEN [moves ...]"),
@@ -108,19 +114,4 @@ fn describe(Outcome { winner, reason }: Outcome) -> String {
         _ => reason.to_string(),
     };
     format!("{winner} {prefix}_{name}")
-}
-
-fn perft(game: &Game, text: &str) -> Result<String> {
-    let (depth, mode) = split_word(text);
-    let depth = number("the depth", depth, 0..=MAX_PERFT_DEPTH)?;
-    match mode {
-        "divide" if depth > 0 => {
-            let counts = game.divide(depth);
-            let lines: String =
-                counts.iter().map(|(mv, count)| format!("{mv:#} {count}\n")).collect();
-            Ok(format!("{lines}nodes {}", counts.iter().map(|(_, count)| count).sum::<u64>()))
-        }
-        "" | "divide" => Ok(format!("nodes {}", game.perft(depth))),
-        _ => bail!("use perft DEPTH [divide]"),
-    }
 }

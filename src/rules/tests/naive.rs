@@ -200,6 +200,12 @@ impl<'a> Naive<'a> {
             }
             KingCapture::Strong => beside(king).into_iter().all(is_closed),
             KingCapture::Mixed if is_central => beside(king).into_iter().all(is_closed),
+            KingCapture::Enthroned => {
+                let opposite = (2 * king.0 - mover.0, 2 * king.1 - mover.1);
+                let needed =
+                    if self.is_throne(king) { beside(king).to_vec() } else { vec![opposite] };
+                needed.into_iter().all(|p| self.side(p) == Some(Side::Attackers))
+            }
             _ => is_closed((2 * king.0 - mover.0, 2 * king.1 - mover.1)),
         }
     }

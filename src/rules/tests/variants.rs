@@ -37,8 +37,19 @@ fn every_start_has_its_armies() {
             defenders
         })
         .collect();
-    assert_eq!(sizes, [12, 12, 8, 8, 12, 16, 12, 12, 4, 8, 12, 24]);
+    assert_eq!(sizes, [12, 12, 8, 8, 12, 16, 12, 12, 4, 8, 12, 24, 4, 4]);
     assert_eq!(Game::new(Rules::named("alea").unwrap()).perft(1), 580);
+}
+
+#[test]
+fn the_three_brandubhs_differ_on_the_king_and_the_throne() {
+    let sets = ["brandubh", "brandubh-nielsen", "hnefataflorg-brandubh"];
+    let taken = |pieces, mv| sets.map(|rules| after(rules, pieces, Attackers, mv));
+    let [c4, d4, b1] = ["c4", "d4", "b1"].map(|king| format!("{king} attackers king_captured"));
+    assert_eq!(taken("b7 / c4 / f2", "b7b4"), ["", "c4", "c4"], "against the empty throne");
+    assert_eq!(taken("c3 c7 / f2 / c4", "c7c5"), [&c4, "", &c4], "beside the throne");
+    assert_eq!(taken("c4 e7 / f2 / d4", "e7e4"), [&d4, "", ""], "on it");
+    assert_eq!(taken("c7 / f2 / b1", "c7c1"), [&b1, &b1, ""], "against a corner");
 }
 
 #[test]

@@ -46,6 +46,16 @@ pub fn prove_or_prune<B: Bitboard>(
     history: &mut History<B>,
     moves: &mut MoveList,
 ) -> Option<Proof> {
+    prove_or_prune_while(history, moves, || true)
+}
+
+/// The same, but that it tests no more moves once `has_time` fails.
+#[inline(always)]
+fn prove_or_prune_while<B: Bitboard>(
+    history: &mut History<B>,
+    moves: &mut MoveList,
+    has_time: impl Fn() -> bool,
+) -> Option<Proof> {
     if let Some(proof) = quick_proof(history) {
         return Some(proof);
     }
@@ -69,13 +79,16 @@ pub fn prove_or_prune<B: Bitboard>(
     let has_won = |history: &mut History<B>| {
         still_wins(history) || quick_proof(history).is_some_and(Proof::is_win)
     };
-    moves.retain(|&mut mv| !after(history, mv, has_won));
+    moves.retain(|&mut mv| !has_time() || !after(history, mv, has_won));
     if !moves.is_empty() {
         return None;
     }
     history.legal_moves(moves);
     let mut longest = Proof::Loss(0);
     for &mv in moves.iter() {
+        if !has_time() {
+            return None;
+        }
         longest = longest.max(after(history, mv, quick_proof).map_or(longest, Proof::before));
         if longest == Proof::Loss(4) {
             break;
@@ -84,21 +97,45 @@ pub fn prove_or_prune<B: Bitboard>(
     Some(longest)
 }
 
-/// Every legal move, with its result for the mover where tactics prove one. A move that allows a
-/// quick win is always marked. While `thorough` holds, so is one that leaves no defence.
+/// How far [`prove_moves`] looks for the reply to a move.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    /// A win in one.
+    Hasty,
+    /// Or a king's run.
+    Quick,
+    /// Or a threat that leaves no defence.
+    Thorough,
+}
+
+impl Care {
+    /// What a search can afford once it has used this share of its time.
+    pub fn after(share: f32) -> Care {
+        match share {
+            ..0.25 => Care::Thorough,
+            ..0.5 => Care::Quick,
+            _ => Care::Hasty,
+        }
+    }
+}
+
+/// Every legal move, with its result for the mover where tactics prove one. `care` is asked as it goes.
 pub fn prove_moves<B: Bitboard>(
     history: &mut History<B>,
-    thorough: impl Fn() -> bool,
+    care: impl Fn() -> Care,
 ) -> Vec<(Move, Option<Proof>)> {
+    let thorough = || care() == Care::Thorough;
     let (mut moves, mut replies) = (MoveList::new(), MoveList::new());
     history.legal_moves(&mut moves);
     let win = history.outcome().is_none().then(|| quick_win(history)).flatten();
     let mut prove = |mv: Move| match win {
         Some((winning, plies)) if winning == mv => Some(Proof::Win(plies)),
-        None if thorough() => {
-            after(history, mv, |history| prove_or_prune(history, &mut replies)).map(Proof::before)
-        }
-        _ => after(history, mv, quick_proof).map(Proof::before),
+        _ => after(history, mv, |history| match win {
+            None if thorough() => prove_or_prune_while(history, &mut replies, thorough),
+            _ if care() != Care::Hasty || history.outcome().is_some() => quick_proof(history),
+            _ => win_in_one(history).map(|_| Proof::Win(1)),
+        })
+        .map(Proof::before),
     };
     moves.iter().map(|&mv| (mv, prove(mv))).collect()
 }

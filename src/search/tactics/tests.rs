@@ -152,7 +152,7 @@ fn a_threat_leaves_exactly_the_moves_that_meet_it() {
 #[test]
 fn screening_marks_every_move_that_allows_a_quick_win() {
     let counts = tally!(0..60, |history, place| {
-        let proofs = prove_moves(history, || true);
+        let proofs = prove_moves(history, || Care::Thorough);
         for &(mv, proof) in &proofs {
             let slow = after(history, mv, slow_quick_proof).map(Proof::before);
             assert!(slow.is_none() || proof == slow, "{mv} in {}", place());

@@ -11,9 +11,9 @@ async function post(name, body, { headers, signal } = {}) {
 
 export const ask = async (name, question = {}) => (await post(name, JSON.stringify(question))).json();
 
-/** The games in a file or in pasted text. `rules` serve where it names none. */
-export const readGames = async (bytes, rules) =>
-  (await post("open", bytes, { headers: { "X-Rules": rules } })).json();
+/** One game of a file or of pasted text, or a list of its `games`. `rules` serve where it names none. */
+export const readGames = async (bytes, rules, index) =>
+  (await post("open", bytes, { headers: { "X-Rules": rules, ...(index >= 0 && { "X-Game": index }) } })).json();
 
 /** Gives `tell` each line of a long answer. Aborting the signal stops the search behind it. */
 export async function listen(name, question, signal, tell) {

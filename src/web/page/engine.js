@@ -54,9 +54,10 @@ export class Engine {
   /** Judges each move of the current line, and calls `tell` with the share that is done. */
   review(game, tell) {
     const nodes = game.line();
-    return this.#run("review", game, nodes.at(-1), { nodes: REVIEW_NODES }, ({ verdict, comment }) => {
+    return this.#run("review", game, nodes.at(-1), { nodes: REVIEW_NODES }, ({ verdict, review }) => {
       if (!verdict) return;
-      const node = Object.assign(nodes[verdict.ply], { verdict, comment, chances: verdict.after });
+      const node = Object.assign(nodes[verdict.ply], { verdict, chances: verdict.after });
+      node.notes.review = review;
       node.parent.chances = verdict.before;
       tell(verdict.ply / (nodes.length - 1));
     });

@@ -9,22 +9,21 @@ export function setUpOpening(rules, load) {
   const guarded = (handler) => reporting(handler, form.querySelector(".fault"));
   const { file, text, games: list } = form.elements;
   let games = [];
+  let listed;
 
   function offer(found) {
     games = found;
     list.hidden = !games.length;
-    list.replaceChildren(...games.map((game, index) => html("option", {}, `${index + 1}. ${game.title} (${game.moves.length} plies)`)));
+    list.replaceChildren(...games.map((game, index) => html("option", {}, `${index + 1}. ${[game.title, game.result].filter(Boolean).join(": ")} (${game.plies} plies)`)));
     list.selectedIndex = 0;
   }
-  async function choose(game) {
-    await load(game);
+  async function read(source, index) {
+    if (index === undefined) offer([]);
+    const found = await readGames(source, rules(), index);
+    listed = source;
+    if (found.games) return offer(found.games);
+    await load({ ...found, title: found.title || source.name });
     dialog.close();
-  }
-  async function read(source) {
-    offer([]);
-    const found = await readGames(source, rules());
-    if (found.length > 1) offer(found);
-    else await choose({ ...found[0], title: found[0].title || source.name });
   }
   function show() {
     form.reset();
@@ -38,7 +37,7 @@ export function setUpOpening(rules, load) {
   file.onchange = guarded(() => file.files[0] && read(file.files[0]));
   form.onsubmit = list.ondblclick = guarded((event) => {
     event.preventDefault();
-    return games.length ? choose(games[list.selectedIndex]) : read(text.value);
+    return games.length ? read(listed, list.selectedIndex) : read(text.value);
   });
   document.ondragover = (event) => event.preventDefault();
   document.ondrop = guarded((event) => {
@@ -52,12 +51,9 @@ export function setUpOpening(rules, load) {
   });
 }
 
-/** Downloads the line that is being looked at, with any comments of a review. */
+/** Downloads the whole tree, with all that is said of its moves. */
 export async function save(game) {
-  const nodes = game.line();
-  const comments = nodes.slice(1).map((node) => node.comment ?? "");
-  const end = nodes.at(-1);
-  const { text } = await ask("save", { ...game.question(end), tags: game.tagsAt(end), comments });
+  const { text } = await ask("save", { ...game.question(game.root), tags: game.currentTags(), tree: game.flattened() });
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   html("a", { href, download: "game.otg" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

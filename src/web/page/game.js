@@ -2,26 +2,44 @@
 
 import { ask } from "./api.js";
 
-/**
- * Besides these, a node gathers `position` (the server's description), `chances` (the
- * attackers'), and a review's `verdict` and `comment`.
- */
-const nodeAfter = (parent, move) => ({ parent, move, ply: parent ? parent.ply + 1 : 0, children: [] });
+/** Besides these, a node gathers `position` (the server's description), `chances` (the attackers') and a review's `verdict`. */
+const nodeAfter = (parent, move, notes = {}) => ({ parent, move, notes, ply: parent ? parent.ply + 1 : 0, children: [] });
 
 export class Game {
   #recordedEnd;
 
-  constructor({ rules, fen = null, moves = [], title = "", tags = [] }) {
+  /** It begins with `moves`, or with `nodes` as `flattened` gives them. */
+  constructor({ rules, fen = null, moves = [], nodes = [{}], title = "", tags = [] }) {
     Object.assign(this, { rules, fen, title, tags });
-    this.root = this.current = nodeAfter(null, null);
+    const made = [];
+    for (const { parent, move = null, notes } of nodes) {
+      const node = nodeAfter(made[parent] ?? null, move, notes);
+      node.parent?.children.push(node);
+      made.push(node);
+    }
+    this.root = this.current = made[0];
     moves.forEach((move) => this.play(move));
-    this.#recordedEnd = this.current;
+    this.#recordedEnd = this.#mainEnd();
     this.current = this.root;
   }
 
-  /** The tags for a line that ends at a node. A recorded result belongs to the recorded moves. */
-  tagsAt(node) {
-    return this.tags.filter(([name]) => node === this.#recordedEnd || !["result", "termination"].includes(name));
+  #mainEnd() {
+    let node = this.root;
+    while (node.children.length) [node] = node.children;
+    return node;
+  }
+
+  /** A recorded result belongs to the recorded moves. */
+  currentTags() {
+    const isRecorded = this.#mainEnd() === this.#recordedEnd;
+    return this.tags.filter(([name]) => isRecorded || !["result", "termination"].includes(name));
+  }
+
+  /** Every node, with its parent's place in the list. */
+  flattened() {
+    const queue = [[this.root, 0]];
+    for (const [place, [node]] of queue.entries()) queue.push(...node.children.map((child) => [child, place]));
+    return queue.map(([{ move, notes }, parent]) => ({ parent, move, notes }));
   }
 
   /** Steps along a move, adding it if it is new: as a side line, unless it `leads`. */

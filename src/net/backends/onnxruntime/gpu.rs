@@ -241,8 +241,12 @@ mod tests {
     #[test]
     fn a_provider_that_cannot_register_is_an_error_and_not_the_cpu() {
         let library = Library::get().unwrap();
-        if !library.has_cuda() || Card::find().is_err() {
-            assert!(session::builder(library, vec![ort::ep::CUDA::default().build()]).is_err());
-        }
+        // No machine has such a card, so this holds with a GPU too.
+        let absent = ort::ep::CUDA::default().with_device_id(9999).build();
+        let file = std::fs::read("models/hnefi.onnx").unwrap();
+        let start = |providers| {
+            anyhow::Ok(session::builder(library, providers)?.commit_from_memory(&file)?)
+        };
+        assert!(start(Vec::new()).is_ok() && start(vec![absent]).is_err());
     }
 }
