@@ -8,7 +8,7 @@ use super::draft::{Claim, Draft};
 use super::write::MAX_CAPTURE_MARKS;
 use super::{ROOT, Record, Tree, tags};
 use crate::notation::{join, opentafl};
-use crate::rules::{Game, Move, Piece, Reason, Rules, Setup, Square};
+use crate::rules::{Dialect, Game, Move, Piece, Reason, Rules, Setup, Square};
 
 /// Fewer plies than this may be legal from another first position by chance.
 const TELLING_PLIES: usize = 6;
@@ -105,9 +105,11 @@ impl Draft {
         let is_alike = |rules: &Rules| Setup::same_pieces(&rules.start, &tried.start);
         let mut others: Vec<Rules> = Rules::presets().filter(|rules| rules != tried).collect();
         others.retain(|rules| is_telling || is_alike(rules));
-        // Those with the game's own first position and first mover are the likeliest.
+        // Those with the game's own first position and first mover are the likeliest, and
+        // hnefatafl.org's files would have named it.
+        let is_sites = |rules: &Rules| rules.dialect == Dialect::HnefataflOrg;
         let mover = self.first_position(&Arc::new(tried.clone()), &tried.start).ok()?.turn();
-        others.sort_by_key(|rules| (!is_alike(rules), rules.start.turn != mover));
+        others.sort_by_key(|rules| (!is_alike(rules), rules.start.turn != mover, is_sites(rules)));
         others.into_iter().map(Arc::new).find_map(|rules| {
             let replay = self.replay(self.first_position(&rules, &rules.start).ok()?);
             (replay.fault.is_none() && replay.doubt.is_none()).then(|| rules.name.clone())

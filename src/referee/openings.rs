@@ -237,7 +237,7 @@ mod tests {
             ("d1-d3\n\nd1-d3 d3-d4", "line 3, ply 2: illegal move d3-d4"),
             ("d1-d3\nopenings", "line 2, ply 1: 'openings' is not a move"),
             ("11/11/11/11/5a5/11/11/11/11/7d3/2k8 d moves c1-a1", "line 1: the game is over"),
-            ("[hnefi-rules:fetlar]\nd1-d3", "line 1: the game is of fetlar11x11"),
+            ("[hnefi-rules:fetlar]\nd1-d3", "line 1: the game is of opentafl-fetlar"),
             ("# nothing", "no openings"),
         ] {
             let error = format!("{:#}", parse(text, &rules()).unwrap_err());

@@ -238,7 +238,7 @@ fn htps_board_size_chooses_the_sites_rules_and_spelling() {
     }
     assert!(engine.ask("play defender e4 f4").contains("may not bring back"));
     engine.ok("board_size 7");
-    assert_eq!(engine.ok("play_to attacker 0d1"), "0b1 0c1 0e1 0f1");
+    assert_eq!(engine.ok("play_to defender 0d3"), "0a3 0b3 0c3 0e3 0f3 0g3");
     engine.ok("board_size 9");
     assert!(engine.ok("get_rules").contains("\"tablut9x9\""));
 }

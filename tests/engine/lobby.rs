@@ -163,15 +163,16 @@ fn a_join_ends_when_it_is_declined_withdrawn_or_not_answered() {
 
 #[test]
 fn an_offer_that_outlives_the_connection_is_honoured_in_the_sites_spelling() {
-    let (_bot, listener) = start(&["--minutes=2000", "--size=7", "--movetime=0.05"]);
+    let (_bot, listener) =
+        start(&["--minutes=2000", "--size=7", "--side=defenders", "--movetime=0.05"]);
     let mut client = Client::log_in(&listener, "login", "");
     assert!(client.line().starts_with("new_game "));
     client.send("= new_game 7");
     drop(client);
     let mut client = Client::log_in(&listener, "login", "");
-    client.send("= challenge_requested 7\ngame 7 generate_move attacker");
+    client.send("= challenge_requested 7\ngame 7 generate_move defender");
     assert_eq!([client.line(), client.line()], ["join_game 7", "resume_game_json 7"]);
-    let game = json!({"id": 7, "attackers": "bot", "defenders": "ann", "dim": 7, "moves": ""});
+    let game = json!({"id": 7, "attackers": "ann", "defenders": "bot", "dim": 7, "moves": ""});
     client.send(&format!("= resume_game_json {game}"));
     assert_eq!(client.line().matches(" 0").count(), 2);
 }

@@ -101,7 +101,7 @@ fn the_servers_other_modes_are_named() {
     let (engine, mut stream) = join("white");
     show(&mut stream, &Rules::named("ashton").unwrap().start, "BLACK");
     stream
-        .write_all(&framed(&json!({"board": [["EMPTY"; 7]; 7], "turn": "WHITE"}).to_string()))
+        .write_all(&framed(&json!({"board": vec![["EMPTY"; 7]; 7], "turn": "WHITE"}).to_string()))
         .unwrap();
     let errors = engine.finish().2;
     assert!(

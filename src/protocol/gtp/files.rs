@@ -23,7 +23,7 @@ pub(super) struct Loaded {
 pub(super) fn without_comment(line: &str) -> &str {
     let takes_file =
         |word: &str| ["loadgame", "savegame"].iter().any(|it| it.eq_ignore_ascii_case(word));
-    let has_name = line.split_whitespace().take(2).any(takes_file);
+    let has_name = line.split('#').take(1).flat_map(str::split_whitespace).take(2).any(takes_file);
     let last_space = line.rfind(' ');
     let mut is_quoted = false;
     let end = line.char_indices().find(|&(at, c)| {
