@@ -12,7 +12,7 @@ install_environment = test -e "$1/complete" || { \
 	echo "Installing $2 in $1" && $(PYTHON) -m venv "$1" && \
 	"$1/bin/pip" install --quiet --no-compile -r $2 && touch "$1/complete"; }
 
-.PHONY: run build runtime test lint engine-test webgpu-test neon-test fairness dist
+.PHONY: run build runtime check fuzz test lint engine-test webgpu-test neon-test fairness dist
 
 run: build
 	@$(HNEFI) $(ARGS)
@@ -23,7 +23,18 @@ build:
 runtime: build
 	@$(HNEFI) setup
 
-test: lint engine-test webgpu-test page-test trainer-test
+# What to run after each edit. Any build will do to install the runtime, which a few tests need.
+check: lint
+	@test -x $(HNEFI) || cargo build --release --locked
+	@$(HNEFI) setup
+	cargo test --locked --lib
+
+test: lint engine-test webgpu-test page-test trainer-test python-test
+
+# SCALE times the cases of `make test`, from a seed that is new each time unless SEED is given.
+fuzz:
+	HNEFI_FUZZ_SCALE=$(or $(SCALE),100) HNEFI_FUZZ_SEED=$(or $(SEED),$(shell date +%s)) \
+		cargo test --locked --test engine fuzz
 
 lint:
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
@@ -48,4 +59,4 @@ dist: build
 	@$(HNEFI) setup $(if $(GPU),--$(GPU))
 	@dist/pack $(HNEFI) target/dist $(GPU)
 
-include models/trainer/trainer.mk tests/page/page.mk
+include models/trainer/trainer.mk tests/page/page.mk protocol/python/python.mk

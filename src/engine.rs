@@ -11,7 +11,8 @@ use rand::seq::IndexedRandom;
 use crate::net::{Answer, Network, NetworkOptions};
 use crate::rules::{BySide, Game, Move, Rules, Side};
 use crate::search::{
-    Allowance, Clock, Limits, Observer, Params, Report, Searcher, TimeControl, thinking_time,
+    Allowance, Among, Clock, Goal, Level, Limits, Observer, Params, Report, Searcher, Solution,
+    TimeControl, thinking_time,
 };
 
 /// Seconds a move when nothing else limits a search.
@@ -27,6 +28,16 @@ pub struct EngineOptions {
     /// Seconds a move, if the user has said.
     pub movetime: Option<f64>,
     pub seed: u64,
+    /// What [`Engine::params`] begin as.
+    pub params: Params,
+}
+
+impl EngineOptions {
+    /// The nodes that the user has asked for, or else `default` unless there is a time.
+    pub fn nodes_or(&self, default: u64) -> Option<u64> {
+        let asked = (self.params.nodes > 0).then_some(self.params.nodes.into());
+        asked.or(self.movetime.is_none().then_some(default))
+    }
 }
 
 pub struct Engine {
@@ -58,7 +69,7 @@ impl Engine {
 
     pub fn with_network(options: EngineOptions, rules: Rules, network: Network) -> Engine {
         Engine {
-            params: Params::default(),
+            params: options.params,
             game: Game::new(rules),
             searcher: Searcher::new(network, options.memory_mb << 20),
             clocks: BySide::default(),
@@ -213,26 +224,71 @@ impl Engine {
         self.network().check_fits(self.rules())
     }
 
-    /// Chooses a move without playing it.
-    pub fn think(&mut self, limits: Limits, observer: &mut dyn Observer) -> Result<Decision> {
-        let report = self.searcher.search(&self.game, &self.params, limits, observer)?;
-        let (best, temperature) = (report.best(), f64::from(self.params.temperature));
-        let mut mv = best.mv;
-        if temperature > 0.0 && best.proof.is_none() {
-            let weight = |&(_, visits): &(Move, u32)| {
-                (f64::from(visits) / f64::from(best.visits)).powf(temperature.recip())
-            };
-            let choices = &report.playable;
-            mv = choices.choose_weighted(&mut self.rng, weight).map_or(mv, |choice| choice.0);
-        }
-        let resigns = best.win_rate() < self.params.resign;
+    /// Searches at full strength.
+    pub fn analyse(
+        &mut self,
+        limits: Limits,
+        among: &Among,
+        observer: &mut dyn Observer,
+    ) -> Result<Report> {
+        let report =
+            self.searcher.search_among(&self.game, &self.params, limits, among, observer)?;
         self.last_report = Some(report.clone());
-        Ok(Decision { mv, resigns, report })
+        Ok(report)
     }
 
-    /// Searches until the observer says to stop or the position is proven.
+    /// Chooses a move without playing it.
+    pub fn think(&mut self, limits: Limits, observer: &mut dyn Observer) -> Result<Decision> {
+        self.think_among(limits, Among { moves: None, merges_equals: true }, observer)
+    }
+
+    pub fn think_among(
+        &mut self,
+        mut limits: Limits,
+        mut among: Among,
+        observer: &mut dyn Observer,
+    ) -> Result<Decision> {
+        let mut temperature = self.params.temperature;
+        if let Some(level) = Level::numbered(self.params.level) {
+            self.game.check_ongoing()?;
+            self.searcher.forget_tree();
+            among = level.notice(&self.game, &among, &mut self.rng);
+            limits.nodes = Some(limits.nodes.map_or(level.nodes, |nodes| nodes.min(level.nodes)));
+            temperature = temperature.max(level.temperature);
+        }
+        // Varied play should reach every corner of the board.
+        among.merges_equals &= temperature == 0.0;
+        let report = self.analyse(limits, &among, observer)?;
+        let best = report.best();
+        let mut mv = best.mv;
+        if temperature > 0.0 && best.proof.is_none() {
+            let weight = |&(_, visits, prior): &(Move, u32, f32)| {
+                let share = match best.visits {
+                    0 => f64::from(prior / best.prior),
+                    most => f64::from(visits) / f64::from(most),
+                };
+                share.powf(f64::from(temperature).recip())
+            };
+            mv = report
+                .playable
+                .choose_weighted(&mut self.rng, weight)
+                .map_or(mv, |choice| choice.0);
+        }
+        Ok(Decision { mv, resigns: best.win_rate() < self.params.resign, report })
+    }
+
+    /// Searches until the observer says to stop, the position is proven or `nodes` is reached. A level
+    /// keeps no tree, and so has nothing to gain.
     pub fn ponder(&mut self, observer: &mut dyn Observer) -> Result<()> {
-        self.searcher.search(&self.game, &self.params, Limits::default(), observer).map(drop)
+        if self.params.level == 0 {
+            let limits = Limits { nodes: self.node_limit(), ..Limits::default() };
+            self.searcher.search(&self.game, &self.params, limits, observer)?;
+        }
+        Ok(())
+    }
+
+    pub fn solve(&mut self, goal: &Goal, observer: &mut dyn Observer) -> Result<Option<Solution>> {
+        self.searcher.solve(&self.game, goal, observer)
     }
 
     /// The network alone: the legal moves and its answer for them.

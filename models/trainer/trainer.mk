@@ -8,7 +8,7 @@ PLAIN := models/plain-10x32.safetensors
 START_cpu := $(if $(filter block=plain block=se block=pool block=sight,$(SET)),$(PLAIN),models/hnefi.safetensors)
 
 TRAINER_DIR := models/trainer
-PYTHON_CODE := . ../../studies ../../tests/page
+PYTHON_CODE := . ../../studies ../../tests/page ../../protocol/python
 # The fused passes are compiled for this very processor, so they have a folder of their own.
 PASSES_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))/passes
 PASSES := $(PASSES_DIR)/release/libhnefi_passes.$(if $(filter Darwin,$(shell uname)),dylib,so)
@@ -56,5 +56,5 @@ train-compare: build passes trainer-env
 trainer-test: build passes runtime trainer-env
 	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m ruff check --config pyproject.toml $(PYTHON_CODE)
 	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m ruff format --check --config pyproject.toml $(PYTHON_CODE)
-	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m mypy hnefi_trainer ../../studies
+	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m mypy hnefi_trainer ../../studies ../../protocol/python/hnefi
 	cd $(TRAINER_DIR) && $(TRAINER_PYTHON) -m pytest -q

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::flags::{NetworkFlags, RulesFlag, ThreadsFlag, progress_bar, within};
-use crate::analysis::fairness::Trial;
+use crate::analysis::fairness::{Trial, yardstick};
 use crate::engine::EngineOptions;
 use crate::rules::MAX_PLIES;
 
@@ -41,7 +41,13 @@ pub fn run(args: Args) -> Result<()> {
     let (network, seed) = (args.network.options(1), args.seed);
     let trial = Trial {
         rules: args.rules.rules.into(),
-        engine: EngineOptions { network, memory_mb: MEMORY_MB, movetime: None, seed },
+        engine: EngineOptions {
+            network,
+            memory_mb: MEMORY_MB,
+            movetime: None,
+            seed,
+            params: yardstick(),
+        },
         nodes: args.nodes,
         games: args.games,
         max_plies: args.max_plies,

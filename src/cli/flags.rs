@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::engine::{EngineOptions, MAX_SECONDS, MAX_THREADS, MEMORY_RANGE_MB};
 use crate::net::{Backend, NetworkOptions};
 use crate::rules::Rules;
+use crate::search::Params;
 
 const MAX_DEFAULT_THREADS: usize = 8;
 
@@ -51,7 +52,13 @@ pub struct EngineFlags {
     /// The time for each move when the referee sets no clock [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = within(0.001..=MAX_SECONDS))]
     movetime: Option<f64>,
-    /// Seeds the choice of moves when there is a temperature [default: random]
+    /// New simulations in each search, instead of a time
+    #[arg(long, value_name = "N", value_parser = within(1..=1_000_000_000u32))]
+    nodes: Option<u32>,
+    /// How well to play: from 1, a beginner, to 10; 0 is full strength
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = within(0..=10u32))]
+    level: u32,
+    /// Seeds the choice of moves at a level or a temperature [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 }
@@ -63,6 +70,11 @@ impl EngineFlags {
             memory_mb: self.memory,
             movetime: self.movetime,
             seed: self.seed.unwrap_or_else(rand::random),
+            params: Params {
+                nodes: self.nodes.unwrap_or(0),
+                level: self.level,
+                ..Params::default()
+            },
         }
     }
 }

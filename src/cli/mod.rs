@@ -1,5 +1,6 @@
 //! The command line: one file a subcommand.
 
+mod analyze;
 mod bench;
 mod connect;
 mod doctor;
@@ -47,7 +48,9 @@ enum Command {
     Fairness(fairness::Args),
     /// Play games for training
     Selfplay(selfplay::Args),
-    /// Judge each move of a game
+    /// Answer JSON queries about positions, many at once
+    Analyze(analyze::Args),
+    /// Judge each move of a game, or of many
     Review(review::Args),
     /// Open a board to play and analyse on, in a browser
     Serve(serve::Args),
@@ -82,6 +85,7 @@ pub fn main() -> ! {
         Some(Command::Match(args)) => matches::run(*args),
         Some(Command::Fairness(args)) => fairness::run(args),
         Some(Command::Selfplay(args)) => selfplay::run(args),
+        Some(Command::Analyze(args)) => analyze::run(args),
         Some(Command::Review(args)) => review::run(args),
         Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Opentafl(args)) => opentafl::run(args),

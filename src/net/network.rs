@@ -124,7 +124,7 @@ impl Source {
             _ => Precision::Int8,
         };
         let mut network = Network::load_on(backend, self.model(precision), options)?;
-        if !network.timings.is_empty() {
+        if network.is_on_gpu() {
             let (source, options) = (self.clone(), NetworkOptions::default());
             let spare = move || Ok(source.load_on_cpu(&options)?.evaluators.remove(0));
             network.spare = Some(Arc::new(spare));
@@ -241,6 +241,25 @@ impl Network {
             evaluators,
             spare: None,
             timings,
+        })
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        !self.timings.is_empty()
+    }
+
+    /// One for each of its evaluators.
+    pub fn split(mut self) -> impl Iterator<Item = Network> {
+        std::mem::take(&mut self.evaluators).into_iter().map(move |evaluator| Network {
+            name: self.name.clone(),
+            fingerprint: self.fingerprint.clone(),
+            device: self.device.clone(),
+            planes: self.planes.clone(),
+            rules: self.rules.clone(),
+            evaluators: vec![evaluator],
+            spare: self.spare.clone(),
+            timings: self.timings.clone(),
+            ..self
         })
     }
 

@@ -84,6 +84,11 @@ pub fn is_abandoned(path: &Path, magic: &[u8]) -> bool {
         })
 }
 
+/// Somebody's text on one line, with nothing that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
 /// The start of some input, short and on one line, for quoting in an error.
 pub fn excerpt(text: &str) -> String {
     const LENGTH: usize = 40;

@@ -148,7 +148,7 @@ fn clean(bytes: &[u8]) -> String {
 /// Whether standard output is a pipe that has lost its reader. Without this, a silent search would
 /// not find out until it ended.
 #[cfg(unix)]
-fn reader_has_gone() -> bool {
+pub(super) fn reader_has_gone() -> bool {
     let mut output = libc::pollfd { fd: libc::STDOUT_FILENO, events: 0, revents: 0 };
     // SAFETY: the pointer is to one live `pollfd`, and a timeout of zero never blocks.
     let ready = unsafe { libc::poll(&mut output, 1, 0) };
@@ -156,6 +156,6 @@ fn reader_has_gone() -> bool {
 }
 
 #[cfg(not(unix))]
-fn reader_has_gone() -> bool {
+pub(super) fn reader_has_gone() -> bool {
     false
 }

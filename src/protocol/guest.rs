@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::engine::Engine;
 use crate::rules::{Game, Move, Repetition, Rules, Setup, Side, Square};
-use crate::search::{Allowance, Observer, Report};
+use crate::search::{Allowance, Among, Limits, Observer, Report};
 
 pub(super) struct Guest {
     pub engine: Engine,
@@ -127,18 +127,16 @@ impl Guest {
         self.engine.set_game(game)
     }
 
-    /// Searches for `allowance` from `asked`, or for the time that a move has by default.
-    pub fn think(
+    pub fn analyse(
         &mut self,
         asked: Instant,
-        allowance: Option<Allowance>,
-        is_analysis: bool,
+        seconds: f64,
         observer: &mut dyn Observer,
     ) -> Result<Report> {
         self.play_on()?;
-        let mut limits = self.engine.limits(asked, allowance, None);
-        limits.stop_when_forced = !is_analysis;
-        Ok(self.engine.think(limits, observer)?.report)
+        let limits = self.engine.limits(asked, Some(Allowance::fixed(seconds)), None);
+        let among = Among::chosen(self.engine.game(), &[], &[])?;
+        self.engine.analyse(Limits { stop_when_forced: false, ..limits }, &among, observer)
     }
 
     /// A move to offer. It is not played until the referee shows that it was.
@@ -150,15 +148,16 @@ impl Guest {
     ) -> Result<Move> {
         let movetime = self.engine.options().movetime;
         let allowance = allowance.map(|allowance| own_time(allowance, self.lag, movetime));
-        let report = self.think(asked, allowance, false, observer)?;
-        self.choices = vec![report.best().mv];
-        let others = report.playable.iter().map(|&(mv, _)| mv);
+        self.play_on()?;
+        let decision = self.engine.think(self.engine.limits(asked, allowance, None), observer)?;
+        self.choices = vec![decision.mv];
+        let others = decision.report.playable.iter().map(|&(mv, ..)| mv);
         for mv in others.chain(self.engine.game().legal_moves()) {
             if !self.choices.contains(&mv) {
                 self.choices.push(mv);
             }
         }
-        Ok(report.best().mv)
+        Ok(decision.mv)
     }
 
     /// The next best move, at once, after the one on offer was refused.

@@ -1,5 +1,6 @@
 //! The protocols, one small adapter each. Their manuals are in `protocol/`.
 
+pub mod analyze;
 mod console;
 mod gtp;
 mod guest;
@@ -40,6 +41,17 @@ fn split_word(text: &str) -> (&str, &str) {
 fn path(text: &str) -> &std::path::Path {
     let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     std::path::Path::new(quoted.unwrap_or(text))
+}
+
+/// What names the network when no file does.
+const EMBEDDED: &str = "<embedded>";
+
+fn network_file(text: &str) -> Option<std::path::PathBuf> {
+    (text != EMBEDDED).then(|| path(text).to_owned())
+}
+
+fn network_name(options: &crate::net::NetworkOptions) -> String {
+    options.file.as_ref().map_or(EMBEDDED.into(), |file| file.display().to_string())
 }
 
 /// HTP's name for a side.

@@ -183,8 +183,7 @@ impl Session<'_> {
         }
         let sign = if guest.engine.game().turn() == Side::Attackers { 1000.0 } else { -1000.0 };
         let mut listener = Listener { console: self.console, lines };
-        let found =
-            guest.think(asked, Some(Allowance::fixed(seconds)), true, &mut listener)?.candidates;
+        let found = guest.analyse(asked, seconds, &mut listener)?.candidates;
         let lines = found.iter().map(|candidate| {
             let moves: Vec<String> = candidate.line.iter().map(ToString::to_string).collect();
             format!(" {} {}", moves.join("|"), (sign * candidate.value).round() as i32)

@@ -98,7 +98,7 @@ fn numbering<'a>(text: &'a str, word: &'a str, rest: &'a str) -> Option<(Word<'a
     let is_place =
         |part: &str| part.strip_suffix(|c: char| c.is_ascii_alphabetic()).is_some_and(is_number);
     let mut parts = address.split('.').enumerate();
-    if address.matches('.').count() % 2 == 0
+    if address.matches('.').count().is_multiple_of(2)
         && address.contains('.')
         && parts.all(|(index, part)| if index % 2 == 0 { is_place(part) } else { is_number(part) })
     {

@@ -42,6 +42,8 @@ macro_rules! params {
 params! {
     /// New simulations in each search; 0 leaves it to the clock.
     nodes: u32 = 0, 0..=1_000_000_000;
+    /// From 1, a beginner, to 10; 0 is full strength.
+    level: u32 = 0, 0..=10;
     /// Seconds kept back from every move for the way to the referee.
     lag: f32 = 0.02, 0.0..=60.0;
     /// Whether to search on the opponent's time.

@@ -69,13 +69,7 @@ impl Candidate {
         }
         let root = history.depth();
         self.line.iter().for_each(|&mv| history.push(mv));
-        while let Some((mv, Some(_))) = tactics::prove_moves(history, || tactics::Care::Quick)
-            .into_iter()
-            .max_by_key(|&(_, proof)| Proof::rank(proof))
-        {
-            self.line.push(mv);
-            history.push(mv);
-        }
+        self.line.extend(tactics::play_out(history));
         history.rewind(root);
         if self.proof == Some(Proof::Draw) {
             self.moves_left = self.line.len() as f32;
@@ -87,8 +81,8 @@ impl Candidate {
 pub struct Report {
     /// Never empty. The move to play comes first, then others that have been visited.
     pub candidates: Vec<Candidate>,
-    /// Every move that is not proven lost, with its visits.
-    pub playable: Vec<(Move, u32)>,
+    /// Every move that is not proven lost, with its visits and its prior.
+    pub playable: Vec<(Move, u32, f32)>,
     pub stats: Stats,
 }
 
@@ -99,7 +93,8 @@ impl Report {
         let shown = edges.iter().enumerate().filter(|(place, edge)| *place == 0 || edge.visits > 0);
         let candidates =
             shown.take(count.max(1)).map(|(_, edge)| Candidate::new(tree, edge)).collect();
-        let playable = edges.iter().filter(|e| !e.is_lost()).map(|e| (e.mv, e.visits)).collect();
+        let playable =
+            edges.iter().filter(|e| !e.is_lost()).map(|e| (e.mv, e.visits, e.prior)).collect();
         Report { candidates, playable, stats: Stats { tree_bytes: tree.bytes(), ..stats } }
     }
 

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use super::clock::is_settled;
 use super::tree::Tree;
 use super::worker::{Job, Shared, State, Worker};
-use super::{Params, Report, Stats, tactics};
+use super::{Among, Goal, Params, Report, Solution, Stats, solver, tactics};
 use crate::net::{Answer, Cache, Network, Query};
 use crate::rules::{Game, Move, with_history};
 
@@ -65,6 +65,9 @@ pub struct Searcher {
     root: Option<Arc<Game>>,
     /// The same, for tactics to try moves on. Copies follow the game, so a long one costs no more.
     scratch: Option<Game>,
+    /// The moves that the root was opened with, if they were not all.
+    narrowed: Option<Vec<Move>>,
+    memory_bytes: usize,
     has_reported_full: bool,
 }
 
@@ -79,6 +82,8 @@ impl Searcher {
             running: Vec::new(),
             root: None,
             scratch: None,
+            narrowed: None,
+            memory_bytes,
             has_reported_full: false,
         }
     }
@@ -107,6 +112,10 @@ impl Searcher {
         self.shared.cache.clear();
     }
 
+    pub fn forget_tree(&mut self) {
+        self.root = None;
+    }
+
     /// Takes back the workers that have finished, or all of them if `wait` is set.
     fn collect_workers(&mut self, wait: bool) {
         for thread in self.running.extract_if(.., |thread| wait || thread.is_finished()) {
@@ -126,6 +135,30 @@ impl Searcher {
         Ok((query.moves.to_vec(), query.answer))
     }
 
+    /// Tries to prove the game's last position, on this thread and in the memory that the tree has left.
+    pub fn solve(
+        &mut self,
+        game: &Game,
+        goal: &Goal,
+        observer: &mut dyn Observer,
+    ) -> Result<Option<Solution>> {
+        game.check_ongoing()?;
+        self.network.check_fits(game.rules())?;
+        self.collect_workers(true);
+        // It asks about one position at a time, which a CPU answers sooner than a GPU.
+        let mut spare = self.network.spare.as_ref().map(|spare| spare()).transpose()?;
+        let evaluator = &mut **spare.as_mut().unwrap_or(&mut self.idle[0].evaluator);
+        let share = self.memory_bytes / CACHE_SHARE;
+        let memory =
+            (self.memory_bytes - share).saturating_sub(self.shared.state.lock().tree.bytes());
+        let scratch = self.scratch.get_or_insert_with(|| game.clone());
+        scratch.follow(game);
+        let (planes, should_stop) = (&self.network.planes, &mut || observer.should_stop());
+        with_history!(scratch.history_mut(), |history| {
+            solver::solve(history, evaluator, planes, goal, memory.max(share), should_stop)
+        })
+    }
+
     /// Searches the game's last position until a limit is reached, the observer says to stop, or
     /// the result is proven. Whatever happens after it has begun, the report has a legal move.
     pub fn search(
@@ -133,6 +166,18 @@ impl Searcher {
         game: &Game,
         params: &Params,
         limits: Limits,
+        observer: &mut dyn Observer,
+    ) -> Result<Report> {
+        self.search_among(game, params, limits, &Among::default(), observer)
+    }
+
+    /// The same, for some of its moves.
+    pub fn search_among(
+        &mut self,
+        game: &Game,
+        params: &Params,
+        limits: Limits,
+        among: &Among,
         observer: &mut dyn Observer,
     ) -> Result<Report> {
         game.check_ongoing()?;
@@ -144,8 +189,11 @@ impl Searcher {
         };
         let scratch = self.scratch.get_or_insert_with(|| game.clone());
         scratch.follow(game);
-        let proofs =
+        let mut proofs =
             with_history!(scratch.history_mut(), |history| tactics::prove_moves(history, care));
+        let legal = proofs.len();
+        let is_merged = among.narrow(game, &mut proofs);
+        let narrowed = (proofs.len() < legal).then(|| proofs.iter().map(|it| it.0).collect());
         if !self.wait_for_workers(limits.deadline) {
             log::warn!(
                 "the last search's batch has still not finished; moving without the network"
@@ -158,7 +206,7 @@ impl Searcher {
                 1,
             ));
         }
-        let root = self.move_root(game);
+        let root = self.move_root(game, narrowed);
 
         let mut state = self.shared.state.lock();
         state.tree.open_root(&proofs);
@@ -190,7 +238,17 @@ impl Searcher {
         if job.has_reported_failure.load(Ordering::Relaxed) && !device.starts_with("cpu") {
             *device = format!("cpu (in place of {device}, which failed)");
         }
-        Ok(self.report(start, observer.candidates()))
+        let report = self.report(start, observer.candidates());
+        // That one move is lost proves nothing of those that it stood for.
+        let is_cornered = match report.best().proof {
+            Some(proof) => !proof.is_win(),
+            None => limits.stop_when_forced && report.playable.len() == 1,
+        };
+        if is_merged && is_cornered {
+            let among = Among { merges_equals: false, ..among.clone() };
+            return self.search_among(game, params, limits, &among, observer);
+        }
+        Ok(report)
     }
 
     /// False if the last search's threads are still busy at the deadline.
@@ -206,12 +264,17 @@ impl Searcher {
     }
 
     /// Keeps the part of the tree that the game has followed, whichever commands brought the moves.
-    fn move_root(&mut self, game: &Game) -> Arc<Game> {
+    /// A root that is to lack some moves must be new, or have lacked the same.
+    fn move_root(&mut self, game: &Game, narrowed: Option<Vec<Move>>) -> Arc<Game> {
         let tree = &mut self.shared.state.lock().tree;
         match self.root.as_ref().and_then(|root| game.moves_since(root)) {
-            Some(moves) => moves.iter().for_each(|&mv| tree.advance(mv)),
-            None => tree.clear(),
+            Some([]) if narrowed == self.narrowed => {}
+            Some(moves @ [_, ..]) if narrowed.is_none() => {
+                moves.iter().for_each(|&mv| tree.advance(mv))
+            }
+            _ => tree.clear(),
         }
+        self.narrowed = narrowed;
         let root = self.root.get_or_insert_with(|| Arc::new(game.clone()));
         Arc::make_mut(root).follow(game);
         root.clone()

@@ -70,7 +70,7 @@ fn the_signature_changes_only_when_play_is_meant_to() {
 fn a_node_limit_is_met_exactly_on_any_number_of_threads() {
     for (threads, nodes) in [(1, 1), (1, 777), (4, 1), (4, 2), (4, 5000)] {
         let report = search(&mut searcher(threads), &game("", ""), nodes);
-        let visits: u64 = report.playable.iter().map(|&(_, visits)| u64::from(visits)).sum();
+        let visits: u64 = report.playable.iter().map(|&(_, visits, _)| u64::from(visits)).sum();
         assert_eq!((report.stats.nodes, visits + 1), (nodes, nodes));
     }
 }
@@ -167,11 +167,11 @@ fn a_node_gets_the_moves_that_it_did_not_keep_as_it_needs_them_or_on_becoming_th
         let (mut searcher, start) = (rigged(rig), game("", ""));
         let next = played(&start, &[search(&mut searcher, &start, nodes).best().mv]);
         let (report, legal) = (search(&mut searcher, &next, 1), next.legal_moves());
-        let visited = report.playable.iter().filter(|&&(_, visits)| visits > 0);
+        let visited = report.playable.iter().filter(|&&(_, visits, _)| visits > 0);
         assert_eq!(visited.count() == legal.len(), nodes == 1000);
         let later = search(&mut searcher, &next, 500).playable;
         assert_eq!(later.len(), legal.len());
-        assert!(later.iter().all(|(mv, visits)| legal.contains(mv) && *visits > 0));
+        assert!(later.iter().all(|(mv, visits, _)| legal.contains(mv) && *visits > 0));
     }
 }
 
@@ -326,7 +326,7 @@ fn repetition_is_counted_over_the_game_and_the_path_together() {
     // The same board by two histories: going back to d6 loses in only one of them.
     let back = parse_move("c6d6").unwrap();
     let mut may_go_back = |moves: &str| {
-        search(&mut searcher, &game("", moves), 50).playable.iter().any(|&(mv, _)| mv == back)
+        search(&mut searcher, &game("", moves), 50).playable.iter().any(|&(mv, ..)| mv == back)
     };
     assert!(!may_go_back(&format!("{cycle} k4j4 d6c6 j4k4")));
     assert!(may_go_back("k4j4 d6c6 j4k4"));

@@ -33,6 +33,8 @@ pub(super) struct Question {
     nodes: Option<u64>,
     seconds: Option<f64>,
     #[serde(default)]
+    level: u32,
+    #[serde(default)]
     tags: Vec<(String, String)>,
     #[serde(default)]
     tree: Vec<files::Node>,
@@ -93,10 +95,7 @@ impl Question {
         engines.lend(&self.tab, &game.rules().clone(), |engine| {
             stream.mover = Some(game.turn());
             engine.set_game(game)?;
-            if self.nodes.is_some() {
-                // A weak opponent must not profit from the tree of a long analysis.
-                engine.clear_cache();
-            }
+            engine.params.level = self.level;
             let decision = engine.think(self.limits(), stream)?;
             stream.report(&decision.report);
             stream.send(
@@ -113,7 +112,8 @@ impl Question {
             let tell = |stream: &mut Stream<'_>, verdict: &review::Verdict| {
                 stream.send(&json!({ "verdict": verdict, "review": verdict.judgement() }));
             };
-            let review = review::review(engine, &game, || self.limits(), stream, tell)?;
+            let effort = review::Effort { nodes: self.nodes, time: None, finds_puzzles: false };
+            let review = review::review(engine, &game, effort, stream, tell)?;
             stream.send(&json!({ "summary": review }));
             Ok(())
         })

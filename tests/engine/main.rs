@@ -1,5 +1,6 @@
 //! The engine as its users meet it. These tests need ONNX Runtime: run `hnefi setup` first.
 
+mod analyze;
 mod fuzz;
 mod gtp;
 mod lifetime;

@@ -107,3 +107,52 @@ fn what_a_person_wrote_survives_a_review_and_a_game_played_on() {
     (0..3).for_each(|_| _ = engine.ok("undo"));
     assert!(engine.ask(&format!("savegame {name}")).starts_with("? cannot save file"));
 }
+
+#[test]
+fn a_missed_win_is_named_and_no_best_move_is_worse_than_what_follows_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let report: Value =
+        serde_json::from_slice(&review(folder.path(), GAME.as_bytes(), &["--json"]).stdout)
+            .unwrap();
+    for verdict in report["moves"].as_array().unwrap() {
+        let [before, after] = ["before", "after"].map(|key| verdict[key].as_f64().unwrap());
+        assert!(
+            verdict["best"] != verdict["move"] || before == after || before.fract() == 0.0,
+            "{verdict}"
+        );
+    }
+    let one_way = "[position:11/11/11/11/11/11/11/1aka7/2a8/7d3/11 d]\n1. h2-h3";
+    let text = review(folder.path(), one_way.as_bytes(), &["--puzzles"]).stdout;
+    let text = String::from_utf8_lossy(&text);
+    assert!(text.contains("missed a win in 3") && text.contains("win in 3: c4-c11"), "{text}");
+}
+
+#[test]
+fn a_folder_is_reviewed_in_one_run_that_carries_on_where_it_was_cut() {
+    let folder = tempfile::tempdir().unwrap();
+    let (out, write) = (folder.path().join("reviews"), |name, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap()
+    });
+    write("a.otg", &GAME.replace("Bo", "B\u{9b}o"));
+    write("b.csv", "d1-d3,0,0,Black\nh1-h3 g5-g2,0,0,White\n");
+    let run = |out: &Path| {
+        let (folder, out) = (folder.path().to_str().unwrap(), out.to_str().unwrap());
+        command(&["review", folder, "--nodes=60", "--threads=1", "--net=none", "--out", out])
+            .output()
+            .unwrap()
+    };
+    let (whole, kept) = (run(&out), std::fs::read_to_string(&out).unwrap());
+    let table = String::from_utf8_lossy(&whole.stdout);
+    assert!(
+        whole.status.success() && table.lines().count() == 5 && table.contains("  B o\n"),
+        "{table}"
+    );
+    // A changed figure shows that a kept review is not made again.
+    write("reviews", &kept[..kept.len() - 50].replacen("\"mark\":null", "\"mark\":\"mistake\"", 1));
+    assert_ne!(run(&out).stdout, whole.stdout);
+    assert_eq!(std::fs::read_to_string(&out).unwrap().lines().last(), kept.lines().last());
+    write("reviews", include_str!("../fixtures/reviews-1.jsonl"));
+    assert!(run(&out).status.success());
+    let errors = run(&folder.path().join("b.csv")).stderr;
+    assert!(String::from_utf8_lossy(&errors).contains("line 1 is not a review's"));
+}

@@ -35,7 +35,7 @@ def test_a_game_against_the_engine_is_played_to_its_end(tab):
 
 
 def test_the_engine_opens_and_a_move_is_taken_back_with_its_reply(tab):
-    start(tab, "copenhagen11x11", "defenders", "The network alone")
+    start(tab, "copenhagen11x11", "defenders", "Level 6")
     expect(tab["#status"]).to_contain_text("Your turn")
     fen = tab["#fen"].input_value()
     tab.click("e5")

@@ -11,14 +11,14 @@ pub use report::Report;
 
 use crate::engine::{Engine, EngineOptions};
 use crate::rules::{Game, Rules};
-use crate::search::{Limits, Params, Unobserved};
+use crate::search::{Among, Limits, Params, Unobserved};
 
 /// Moves are drawn in proportion to their visits for this many plies, so that games differ. After
 /// them both sides play their best.
 pub const VARIED_PLIES: usize = 8;
 
 /// Settings that do not follow the engine's defaults, so that reports stay comparable.
-fn yardstick() -> Params {
+pub fn yardstick() -> Params {
     Params { cpuct: 1.4, fpu: 0.3, policy_temperature: 1.0, ..Params::default() }
 }
 
@@ -39,7 +39,6 @@ impl Trial {
         let next = AtomicUsize::new(0);
         let work = || -> Result<(String, Vec<Game>)> {
             let mut engine = Engine::new(self.engine.clone(), Rules::clone(&self.rules))?;
-            engine.params = yardstick();
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let mut games = Vec::new();
             for number in numbers.take_while(|&number| number < self.games) {
@@ -66,7 +65,7 @@ impl Trial {
                 break;
             }
             engine.params.temperature = if ply < VARIED_PLIES { 1.0 } else { 0.0 };
-            let mv = engine.think(limits, &mut Unobserved)?.mv;
+            let mv = engine.think_among(limits, Among::default(), &mut Unobserved)?.mv;
             engine.play(mv)?;
         }
         Ok(engine.game().clone())

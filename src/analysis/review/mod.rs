@@ -2,23 +2,26 @@
 
 mod collection;
 pub mod explain;
+mod judge;
+pub mod survey;
 mod text;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use collection::Collection;
+pub use judge::Effort;
 
 use crate::engine::Engine;
-use crate::notation::{fen, join};
+use crate::notation::fen;
 use crate::records::{Judgement, Mark, ROOT, Record, Slip};
 use crate::rules::{Game, Side};
-use crate::search::{Candidate, Limits, Observer};
+use crate::search::{Candidate, Observer};
+use judge::Judge;
 
 /// Rises when a key of the JSON is removed or changes its meaning, not when one is added.
 const VERSION: u32 = 1;
 const MAX_TURNING_POINTS: usize = 5;
-const MAX_LINE_PLIES: usize = 8;
 
 /// For a move that gave away so much of its side's chances, rounded as it is shown.
 fn mark_for(lost: f32) -> Option<Mark> {
@@ -31,7 +34,7 @@ fn percent(chance: f32) -> u8 {
 }
 
 /// Chances run from 0 to 1, with a draw as a half.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verdict {
     pub ply: usize,
     pub side: Side,
@@ -46,9 +49,21 @@ pub struct Verdict {
     /// How much of its own side's chances the move gave away.
     pub lost: f32,
     pub mark: Option<Mark>,
+    /// The plies of a proven win, if the move played has none.
+    pub missed_win: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+/// A position with one provably winning move.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Puzzle {
+    /// The one that was about to be played.
+    pub ply: usize,
+    pub position: String,
+    pub plies: usize,
+    pub line: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Review {
     version: u32,
     rules: String,
@@ -60,11 +75,29 @@ pub struct Review {
     moves: Vec<Verdict>,
     /// The plies of the worst mistakes, in order.
     turning_points: Vec<usize>,
+    accuracy: Accuracy,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    puzzles: Option<Vec<Puzzle>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Accuracy {
+    attackers: Option<f32>,
+    defenders: Option<f32>,
+}
+
+/// From 0 to 1, if there are any moves. A move's share halves with every 15 points that it lost.
+fn accuracy<'a>(moves: impl Iterator<Item = &'a Verdict>) -> Option<f32> {
+    let (count, sum) =
+        moves.fold((0.0, 0.0), |(n, sum), it| (n + 1.0, sum + f64::from(-it.lost / 0.15).exp2()));
+    (count > 0.0).then(|| (sum / count) as f32)
 }
 
 impl Verdict {
     pub fn judgement(&self) -> Judgement {
-        let slip = |mark| Slip { mark, lost: percent(self.lost), better: self.line.clone() };
+        let win =
+            self.missed_win.map_or(String::new(), |plies| format!(": missed a win in {plies}"));
+        let slip = |mark| Slip { mark, lost: percent(self.lost), better: self.line.clone() + &win };
         Judgement { chances: percent(self.after), slip: self.mark.map(slip) }
     }
 }
@@ -72,9 +105,9 @@ impl Verdict {
 impl Review {
     /// Puts the verdicts on the main line of the game that was reviewed, in place of any older ones.
     pub fn annotate(&self, record: &mut Record) {
-        let nodes: Vec<_> = record.tree().line(ROOT).skip(1).collect();
-        for (id, verdict) in nodes.into_iter().zip(&self.moves) {
-            record.notes_mut(id).review = Some(verdict.judgement());
+        let nodes: Vec<_> = record.tree().line(ROOT).collect();
+        for verdict in &self.moves {
+            record.notes_mut(nodes[verdict.ply]).review = Some(verdict.judgement());
         }
     }
 }
@@ -84,56 +117,41 @@ pub fn attackers_chances(candidate: &Candidate, mover: Side) -> f32 {
     if mover == Side::Attackers { candidate.win_rate() } else { 1.0 - candidate.win_rate() }
 }
 
-/// Searches each position of a game under `limits`, and shows `tell` each verdict as it is reached.
-/// If the observer stops it, the review covers the moves so far.
+/// Shows `tell` each verdict as it is reached, the last move's first. If the observer stops it, the
+/// review lacks the moves before those.
 pub fn review<O: Observer>(
     engine: &mut Engine,
     game: &Game,
-    limits: impl Fn() -> Limits,
+    effort: Effort,
     observer: &mut O,
     mut tell: impl FnMut(&mut O, &Verdict),
 ) -> Result<Review> {
-    // The attackers' chances, and the best move if the game goes on.
-    let judge = |engine: &mut Engine, observer: &mut O| {
-        if let Some(outcome) = engine.game().outcome() {
-            return Ok((
-                outcome.winner.map_or(0.5, |side| f32::from(side == Side::Attackers)),
-                None,
-            ));
+    engine.new_game(game.clone())?;
+    let mut next = Judge { engine, effort, observer }.end()?;
+    let (mut moves, mut puzzles) = (Vec::new(), effort.finds_puzzles.then(Vec::new));
+    while let Some(mv) = engine.undo() {
+        let (mut judge, verdict);
+        judge = Judge { engine, effort, observer };
+        (verdict, next) = judge.judge(mv, &next)?;
+        if let Some(puzzles) = &mut puzzles {
+            puzzles.extend(judge.puzzle(&next)?);
         }
-        let best = engine.think(limits(), observer)?.report.candidates.swap_remove(0);
-        anyhow::Ok((attackers_chances(&best, engine.game().turn()), Some(best)))
-    };
-    engine.new_game(game.restarted())?;
-    let (mut moves, mut now) = (Vec::new(), judge(engine, observer)?);
-    for (&mv, ply) in game.moves().iter().zip(1..) {
-        let side = engine.game().turn();
-        engine.play(mv)?;
-        let next = judge(engine, observer)?;
-        let (before, best) = std::mem::replace(&mut now, next);
-        let Some(best) = best.filter(|_| !observer.should_stop()) else { break };
-        let drop = if side == Side::Attackers { before - now.0 } else { now.0 - before };
-        let lost = if mv == best.mv { 0.0 } else { drop.max(0.0) };
-        let verdict = Verdict {
-            ply,
-            side,
-            mv: mv.to_string(),
-            before,
-            after: now.0,
-            best: best.mv.to_string(),
-            line: join(best.line.iter().take(MAX_LINE_PLIES)),
-            lost,
-            mark: mark_for(lost),
-        };
+        if observer.should_stop() {
+            break;
+        }
         tell(observer, &verdict);
         moves.push(verdict);
     }
+    moves.reverse();
+    puzzles.iter_mut().for_each(|puzzles| puzzles.reverse());
     let mut worst: Vec<&Verdict> =
         moves.iter().filter(|it| it.mark >= Some(Mark::Mistake)).collect();
     worst.sort_by(|a, b| b.lost.total_cmp(&a.lost));
     let mut turning_points: Vec<usize> =
         worst.iter().take(MAX_TURNING_POINTS).map(|it| it.ply).collect();
     turning_points.sort_unstable();
+    let [attackers, defenders] =
+        Side::BOTH.0.map(|side| accuracy(moves.iter().filter(|it| it.side == side)));
     Ok(Review {
         version: VERSION,
         rules: game.rules().name.clone(),
@@ -143,5 +161,7 @@ pub fn review<O: Observer>(
         ending: explain::ending(game).map(|ending| ending.text),
         moves,
         turning_points,
+        accuracy: Accuracy { attackers, defenders },
+        puzzles,
     })
 }

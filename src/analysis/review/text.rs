@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Review, Verdict};
+use super::{Puzzle, Review, Verdict};
 use crate::records::Mark;
 
 fn percent(chance: f32) -> String {
@@ -15,6 +15,13 @@ impl Verdict {
     }
 }
 
+impl Display for Puzzle {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Puzzle { ply, position, plies, line } = self;
+        write!(f, "ply {ply}: {position}; win in {plies}: {line}")
+    }
+}
+
 impl Display for Review {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, " ply  side       move       attackers  best     lost")?;
@@ -22,7 +29,8 @@ impl Display for Review {
             let Verdict { ply, side, best, .. } = verdict;
             let (mv, after) = (verdict.marked(), percent(verdict.after));
             let lost = if *best == verdict.mv { String::new() } else { percent(verdict.lost) };
-            let row = format!("{ply:4}  {side:9}  {mv:9}  {after:>9}  {best:7}  {lost:>4}");
+            let win = verdict.missed_win.map_or(String::new(), |n| format!("missed a win in {n}"));
+            let row = format!("{ply:4}  {side:9}  {mv:9}  {after:>9}  {best:7}  {lost:>4}  {win}");
             writeln!(f, "{}", row.trim_end())?;
         }
         writeln!(
@@ -35,7 +43,7 @@ impl Display for Review {
             "\nTurning points{}",
             if self.turning_points.is_empty() { ": none" } else { "" }
         )?;
-        for verdict in self.turning_points.iter().map(|ply| &self.moves[ply - 1]) {
+        for verdict in self.moves.iter().filter(|it| self.turning_points.contains(&it.ply)) {
             let Verdict { ply, line, .. } = verdict;
             let (mv, before, after) =
                 (verdict.marked(), percent(verdict.before), percent(verdict.after));
@@ -43,6 +51,13 @@ impl Display for Review {
                 f,
                 "  ply {ply}, {mv}: attackers from {before} to {after}. Better was {line}"
             )?;
+        }
+        let [attackers, defenders] = [self.accuracy.attackers, self.accuracy.defenders]
+            .map(|accuracy| accuracy.map_or("none".into(), percent));
+        writeln!(f, "\nAccuracy: attackers {attackers}, defenders {defenders}")?;
+        if let Some(puzzles) = &self.puzzles {
+            writeln!(f, "\nPuzzles{}", if puzzles.is_empty() { ": none" } else { "" })?;
+            puzzles.iter().try_for_each(|puzzle| writeln!(f, "  {puzzle}"))?;
         }
         Ok(())
     }

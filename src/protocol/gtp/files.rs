@@ -1,11 +1,13 @@
-//! `loadgame` and `savegame`.
+//! Commands for whole games.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use super::{Request, Session};
-use crate::notation::text;
+use crate::notation::{fen, text};
 use crate::protocol::{number, path};
 use crate::records::{self, Reading, Record};
 use crate::rules::GameResult;
@@ -21,9 +23,10 @@ pub(super) struct Loaded {
 /// The part of a command that is not a comment. In a command that takes a file, a `#` belongs to the
 /// name if it is within quotes, within a word, or at the start of an ending such as `#2.otg`.
 pub(super) fn without_comment(line: &str) -> &str {
-    let takes_file =
-        |word: &str| ["loadgame", "savegame"].iter().any(|it| it.eq_ignore_ascii_case(word));
-    let has_name = line.split('#').take(1).flat_map(str::split_whitespace).take(2).any(takes_file);
+    let takes_file = |word: &str| {
+        ["loadgame", "savegame", "network"].iter().any(|it| it.eq_ignore_ascii_case(word))
+    };
+    let has_name = line.split('#').take(1).flat_map(str::split_whitespace).take(3).any(takes_file);
     let last_space = line.rfind(' ');
     let mut is_quoted = false;
     let end = line.char_indices().find(|&(at, c)| {
@@ -85,6 +88,14 @@ pub(super) fn savegame(session: &mut Session<'_>, request: &Request<'_>) -> Resu
     };
     save().context("cannot save file")?;
     Ok(String::new())
+}
+
+pub(super) fn get_game(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
+    let game = session.engine.game();
+    let record = session.loaded.as_ref().and_then(|loaded| loaded.record.continued(game));
+    let tags: BTreeMap<_, _> = record.iter().flat_map(Record::tags).collect();
+    let (rules, start, moves) = (&game.rules().name, fen::long(game.start()), game.moves());
+    Ok(json!({ "rules": rules, "start": start, "moves": moves, "tags": tags }).to_string())
 }
 
 #[cfg(test)]

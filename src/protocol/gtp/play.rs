@@ -6,11 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Request, Session};
+use crate::engine::MAX_SECONDS;
 use crate::notation::text::excerpt;
 use crate::notation::{join, parse_move, parse_side};
 use crate::protocol::{Console, number, role, split_word};
 use crate::rules::Move;
-use crate::search::{Limits, Observer, Report};
+use crate::search::{Allowance, Among, Goal, Limits, Observer, Report, Solution};
 
 /// Follows a search on behalf of the controller.
 struct Listener<'a> {
@@ -74,10 +75,18 @@ impl Session<'_> {
     }
 
     /// Thinks on the clock, and gives the move or `None` to resign.
-    fn choose(&mut self, request: &Request<'_>, stream: Option<Stream>) -> Result<Option<Move>> {
+    fn choose(
+        &mut self,
+        request: &Request<'_>,
+        stream: Option<(Stream, Among)>,
+    ) -> Result<Option<Move>> {
+        let ((stream, among), limits) =
+            (stream.unzip(), self.engine.limits_by_clock(request.asked));
         let mut listener = Listener { console: self.console, yields: false, stream };
-        let decision =
-            self.engine.think(self.engine.limits_by_clock(request.asked), &mut listener)?;
+        let decision = match among {
+            Some(among) => self.engine.think_among(limits, among, &mut listener)?,
+            None => self.engine.think(limits, &mut listener)?,
+        };
         listener.report(&decision.report);
         Ok(Some(decision.mv).filter(|_| !decision.resigns))
     }
@@ -85,7 +94,7 @@ impl Session<'_> {
     fn choose_and_play(
         &mut self,
         request: &Request<'_>,
-        stream: Option<Stream>,
+        stream: Option<(Stream, Among)>,
     ) -> Result<Option<Move>> {
         let choice = self.choose(request, stream)?;
         self.engine.charge_clock(request.asked);
@@ -98,7 +107,7 @@ impl Session<'_> {
     }
 
     /// Reads `[SIDE] [CENTISECONDS] [KEY VALUE]...` and begins the reply.
-    fn open_stream(&mut self, request: &Request<'_>) -> Result<Stream> {
+    fn open_stream(&mut self, request: &Request<'_>) -> Result<(Stream, Among)> {
         let interval = |text: &str| {
             let hundredths: f64 = number("the interval", text, 0.0..=1e7)?;
             anyhow::Ok(Duration::from_secs_f64(hundredths.max(1.0) / 100.0))
@@ -109,22 +118,39 @@ impl Session<'_> {
         if let Some(hundredths) = words.next_if(|word| word.parse::<f64>().is_ok()) {
             stream.interval = interval(hundredths)?;
         }
+        let (mut allow, mut avoid) = (Vec::new(), Vec::new());
         while let Some(key) = words.next() {
             match (key.to_lowercase().as_str(), words.next()) {
                 ("interval", Some(value)) => stream.interval = interval(value)?,
                 ("maxmoves", Some(value)) => {
                     stream.moves = number("maxmoves", value, 1..=1_000_000)?
                 }
+                (kind @ ("allow" | "avoid"), Some(value)) => {
+                    let side = parse_side(value).ok();
+                    let list =
+                        side.map_or(Some(value), |_| words.next()).context("no moves are named")?;
+                    let depth = words.next_if(|word| word.parse::<u64>().is_ok());
+                    let is_root = side.is_none_or(|side| side == self.engine.game().turn());
+                    ensure!(
+                        is_root && depth.is_none_or(|it| it == "1"),
+                        "{kind} holds only for the next move"
+                    );
+                    let moves = list.split(',').filter(|it| !it.is_empty()).map(parse_move);
+                    let moves = moves.collect::<Result<Vec<_>>>()?;
+                    if kind == "allow" { &mut allow } else { &mut avoid }.extend(moves);
+                }
                 _ => bail!(
-                    "syntax error at '{}': use [SIDE] [CENTISECONDS] [interval N] [maxmoves N]",
+                    "syntax error at '{}': use [SIDE] [CENTISECONDS] [interval N] [maxmoves N] \
+                     [allow MOVE,...] [avoid MOVE,...]",
                     excerpt(key)
                 ),
             }
         }
         self.engine.check_ready()?;
+        let among = Among::chosen(self.engine.game(), &allow, &avoid)?;
         self.console.send(&format!("={} ", request.id));
         self.is_streaming = true;
-        Ok(stream)
+        Ok((stream, among))
     }
 }
 
@@ -181,13 +207,28 @@ pub(super) fn genmove_analyze(session: &mut Session<'_>, request: &Request<'_>) 
 
 /// The reply stays open until the next line arrives, even if the search has ended.
 pub(super) fn analyze(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
-    let stream = Some(session.open_stream(request)?);
-    let mut listener = Listener { console: session.console, yields: true, stream };
+    let (stream, among) = session.open_stream(request)?;
+    let mut listener = Listener { console: session.console, yields: true, stream: Some(stream) };
     let limits = Limits { nodes: session.engine.node_limit(), ..Limits::default() };
-    let decision = session.engine.think(limits, &mut listener)?;
-    listener.report(&decision.report);
+    let report = session.engine.analyse(limits, &among, &mut listener)?;
+    listener.report(&report);
     session.console.peek();
     Ok(String::new())
+}
+
+pub(super) fn solve(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    session.check_turn(None)?;
+    let seconds = request.words.first().map(|it| number("the time", it, 0.0..=MAX_SECONDS));
+    let allowance = seconds.transpose()?.map(Allowance::fixed);
+    let Limits { nodes, deadline, .. } = session.engine.limits(request.asked, allowance, None);
+    let goal = Goal { nodes: nodes.filter(|_| allowance.is_none()), deadline, ..Goal::default() };
+    let mut listener = Listener { console: session.console, yields: false, stream: None };
+    Ok(match session.engine.solve(&goal, &mut listener)? {
+        Some(Solution { proof, line }) => {
+            format!("{} {} {}", proof.name(), proof.plies(), join(line))
+        }
+        None => "unknown".into(),
+    })
 }
 
 /// Searches the opponent's position, if that is wanted, until a line arrives.
@@ -195,8 +236,9 @@ pub(super) fn ponder(session: &mut Session<'_>) {
     let is_idle = session.console.arrived().is_empty() && !session.console.has_ended();
     if session.can_ponder && session.engine.params.ponder && is_idle {
         let mut listener = Listener { console: session.console, yields: true, stream: None };
-        // It fails only when the game is over.
-        session.can_ponder = session.engine.ponder(&mut listener).is_ok();
+        // It fails only when the game is over. With a limit of nodes, it is done once.
+        let is_open = session.engine.ponder(&mut listener).is_ok();
+        session.can_ponder = is_open && session.engine.node_limit().is_none();
     }
 }
 

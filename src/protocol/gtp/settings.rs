@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::{Request, Session};
-use crate::engine::MAX_SECONDS;
+use crate::engine::{MAX_SECONDS, MAX_THREADS, MEMORY_RANGE_MB};
 use crate::notation::{join, parse_side};
-use crate::protocol::number;
+use crate::protocol::{network_file, network_name, number, split_word};
 use crate::search::{Params, TimeControl};
 
 fn seconds(text: &str) -> Result<f64> {
@@ -88,13 +88,38 @@ pub(super) fn time_left(session: &mut Session<'_>, request: &Request<'_>) -> Res
     Ok(String::new())
 }
 
+/// The settings that load the network again, and forget the tree.
+const RESOURCES: [&str; 3] = ["threads", "memory", "network"];
+
 pub(super) fn set_param(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
-    session.engine.params.set(request.words[0], request.words[1])?;
+    let ((name, value), engine) = (split_word(request.text), &mut *session.engine);
+    match name.to_lowercase().as_str() {
+        "threads" => {
+            let threads = number(name, value, 1..=MAX_THREADS)?;
+            engine.reconfigure(|options| options.network.threads = threads)?;
+        }
+        "memory" => {
+            let megabytes = number(name, value, MEMORY_RANGE_MB)?;
+            engine.reconfigure(|options| options.memory_mb = megabytes)?;
+        }
+        "network" => engine.reconfigure(|options| options.network.file = network_file(value))?,
+        _ => engine.params.set(name, value)?,
+    }
     Ok(String::new())
 }
 
+pub(super) fn get_param(session: &mut Session<'_>, request: &Request<'_>) -> Result<String> {
+    let options = session.engine.options();
+    match request.text.to_lowercase().as_str() {
+        "threads" => Ok(options.network.threads.to_string()),
+        "memory" => Ok(options.memory_mb.to_string()),
+        "network" => Ok(network_name(&options.network)),
+        _ => session.engine.params.get(request.text),
+    }
+}
+
 pub(super) fn list_params(_: &mut Session<'_>, _: &Request<'_>) -> Result<String> {
-    Ok(join(Params::ALL.iter().map(|param| param.name)))
+    Ok(join(Params::ALL.iter().map(|param| param.name).chain(RESOURCES)))
 }
 
 pub(super) fn clear_cache(session: &mut Session<'_>, _: &Request<'_>) -> Result<String> {

@@ -5,20 +5,15 @@ use anyhow::{Context, Result};
 use super::Session;
 use crate::engine::{Engine, MAX_THREADS, MEMORY_RANGE_MB};
 use crate::notation::{join, parse_rules};
-use crate::protocol::{number, path, split_word};
+use crate::protocol::{network_file, network_name, number, split_word};
 use crate::rules::{Game, Rules};
 use crate::search::Params;
 
 const MAX_MULTIPV: usize = 1000;
-/// What `NNFile` says when no file has been given.
-const EMBEDDED: &str = "<embedded>";
-/// Settings that `go` covers, or that UCI has no use for.
-const NOT_OFFERED: [&str; 2] = ["nodes", "resign"];
 
 pub(super) fn list(engine: &Engine) -> String {
     let options = engine.options();
-    let file =
-        options.network.file.as_ref().map_or(EMBEDDED.into(), |file| file.display().to_string());
+    let file = network_name(&options.network);
     let variants = join(Rules::presets().map(|rules| format!("var {}", rules.name)));
     let most = MEMORY_RANGE_MB.end();
     let mut lines = vec![
@@ -29,7 +24,7 @@ pub(super) fn list(engine: &Engine) -> String {
         format!("Threads type spin default {} min 1 max {MAX_THREADS}", options.network.threads),
         format!("Hash type spin default {} min 1 max {most}", options.memory_mb),
     ];
-    for param in Params::ALL.iter().filter(|param| !NOT_OFFERED.contains(&param.name)) {
+    for param in Params::ALL {
         let name = if param.name == "ponder" { "Ponder" } else { param.name };
         let kind = if param.is_switch { "check" } else { "string" };
         lines.push(format!("{name} type {kind} default {}", param.get(&engine.params)));
@@ -49,10 +44,7 @@ pub(super) fn set(session: &mut Session<'_>, text: &str) -> Result<String> {
     match name.to_lowercase().as_str() {
         "multipv" => session.multipv = number(name, value, 1..=MAX_MULTIPV)?,
         "variant" => engine.new_game(Game::new(parse_rules(value)?))?,
-        "nnfile" => {
-            let file = (value != EMBEDDED).then(|| path(value).to_owned());
-            engine.reconfigure(|options| options.network.file = file)?;
-        }
+        "nnfile" => engine.reconfigure(|options| options.network.file = network_file(value))?,
         "threads" => {
             let threads = number(name, value, 1..=MAX_THREADS)?;
             engine.reconfigure(|options| options.network.threads = threads)?;

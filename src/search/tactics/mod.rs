@@ -20,7 +20,7 @@ pub fn quick_win<B: Bitboard>(history: &mut History<B>) -> Option<(Move, u16)> {
 }
 
 /// The result if the game is over or the side to move has a quick win.
-fn quick_proof<B: Bitboard>(history: &mut History<B>) -> Option<Proof> {
+pub fn quick_proof<B: Bitboard>(history: &mut History<B>) -> Option<Proof> {
     match history.outcome() {
         Some(outcome) => Some(Proof::of_finished_game(outcome, history.position().turn)),
         None => quick_win(history).map(|(_, plies)| Proof::Win(plies)),
@@ -138,6 +138,16 @@ pub fn prove_moves<B: Bitboard>(
         .map(Proof::before),
     };
     moves.iter().map(|&mv| (mv, prove(mv))).collect()
+}
+
+/// Plays on for as long as tactics prove the result, and gives the moves.
+pub fn play_out<B: Bitboard>(history: &mut History<B>) -> Vec<Move> {
+    let next = || {
+        let proofs = prove_moves(history, || Care::Quick).into_iter();
+        let (mv, proof) = proofs.max_by_key(|&(_, proof)| Proof::rank(proof))?;
+        proof.map(|_| history.push(mv)).map(|()| mv)
+    };
+    std::iter::from_fn(next).collect()
 }
 
 /// Whether, after this move, the mover would win by a fort if it could move again.

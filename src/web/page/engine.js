@@ -4,9 +4,7 @@ import { listen } from "./api.js";
 import { notify } from "./dom.js";
 
 export const LEVELS = [
-  { name: "The network alone", nodes: 1 },
-  { name: "A glance: 16 simulations", nodes: 16 },
-  { name: "A look: 200 simulations", nodes: 200 },
+  ...Array.from({ length: 10 }, (_, index) => ({ name: `Level ${index + 1}`, level: index + 1, seconds: 5 })),
   { name: "1 second a move", seconds: 1 },
   { name: "5 seconds a move", seconds: 5 },
   { name: "Full strength: 15 seconds a move", seconds: 15 },
@@ -45,10 +43,10 @@ export class Engine {
   }
 
   /** Resolves to the move, or to nothing if the search was stopped. */
-  async choose(game, { nodes, seconds }, tell) {
+  async choose(game, { level, seconds }, tell) {
     let move;
     const hear = (line) => (line.move ? (move = line.move) : tell(line));
-    return (await this.#run("move", game, game.current, { nodes, seconds }, hear)) ? move : null;
+    return (await this.#run("move", game, game.current, { level, seconds }, hear)) ? move : null;
   }
 
   /** Judges each move of the current line, and calls `tell` with the share that is done. */
@@ -59,7 +57,7 @@ export class Engine {
       const node = Object.assign(nodes[verdict.ply], { verdict, chances: verdict.after });
       node.notes.review = review;
       node.parent.chances = verdict.before;
-      tell(verdict.ply / (nodes.length - 1));
+      tell((nodes.length - verdict.ply) / (nodes.length - 1));
     });
   }
 }

@@ -1,3 +1,5 @@
+use serde_json::Value;
+
 use super::fuzz;
 use crate::process::Process;
 
@@ -8,7 +10,10 @@ const BRANDUBH: &str = "dim:7 surf:n ks:w cenh: cenhe: start:/3t3/3t3/3T3/ttTKTt
 fn harmless(text: &str) -> Option<String> {
     let line = text.replace('\n', " ");
     let letters: String = line.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
-    ["quit", "genm", "gener", "game"].iter().all(|word| !letters.contains(word)).then_some(line)
+    ["quit", "genm", "gener", "game", "solve"]
+        .iter()
+        .all(|word| !letters.contains(word))
+        .then_some(line)
 }
 
 #[test]
@@ -81,6 +86,26 @@ fn a_uci_command_leaves_the_engine_ready_and_only_go_gets_a_move() {
         let is_go = line.split_whitespace().next().is_some_and(|it| it.eq_ignore_ascii_case("go"));
         assert_eq!(moves, usize::from(is_go));
         true
+    });
+}
+
+#[test]
+fn a_query_gets_one_line_for_each_turn_or_one_error() {
+    let seeds = [
+        r#"{"id":"a","moves":["d1-d3","e5-e2"],"turns":[0,2],"avoid":["d1-d2"]}"#,
+        r#"{"id":7,"rules":"brandubh","position":"3a3/7/7/3k3/7/7/7 d","allow":["d4-d1"]}"#,
+    ];
+    let mut engine = Process::start(&[&["analyze", "--nodes=2"], &FLAGS[..]].concat());
+    fuzz(1500, &seeds, |text| {
+        let line = text.replace('\n', " ");
+        let query: Value = serde_json::from_str(line.trim()).unwrap_or_default();
+        engine.send(&format!("{line}\n{{\"id\":\"last\"}}"));
+        let answers = std::iter::repeat_with(|| serde_json::from_str(&engine.line()).unwrap());
+        let answers: Vec<Value> = answers.take_while(|it: &Value| it["id"] != "last").collect();
+        let is_refused = answers.iter().any(|answer| answer["error"].is_string());
+        let turns = query["turns"].as_array().filter(|_| !is_refused).map_or(1, Vec::len);
+        assert!(answers.len() == turns || query.is_null(), "{answers:?}");
+        !is_refused
     });
 }
 
