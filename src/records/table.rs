@@ -26,7 +26,9 @@ pub(super) fn read(row: &str, line: usize, tags: &Tags) -> Result<Draft> {
     // The moves run from the first word that might be one to the end of the last cell that has one.
     let mut words = row.split_inclusive(is_gap);
     let first: usize = words.by_ref().take_while(|word| !might_be_move(word)).map(str::len).sum();
-    ensure!(first < row.len(), "line {line}: it has no moves");
+    let has_ending =
+        || row.split(SEPARATORS).any(|it| Ending::parse(it, Side::Attackers).is_some());
+    ensure!(first < row.len() || has_ending(), "line {line}: it has no moves");
     let (before, rest) = row.split_at(first);
     let cells = rest.split_inclusive(SEPARATORS).rev();
     let last: usize = cells.take_while(|cell| !might_be_move(cell)).map(str::len).sum();

@@ -70,8 +70,9 @@ fn a_position_tag_lists_rank_1_first() {
 #[test]
 fn a_table_gives_each_row_as_far_as_it_can_be_read() {
     let repeated = "k4j4 d6c6 j4k4 c6d6 ".repeat(3);
-    let table =
-        format!("moves,a,d,result\nh1-h3,0,0,Black\n\nd1-d3 d1-d2,0,0,White\n{repeated},0,0,Draw");
+    let table = format!(
+        "moves,a,d,result\nh1-h3,0,0,Black\n\nd1-d3 d1-d2,0,0,White\n{repeated},0,0,Draw\ntimeout,0,0,"
+    );
     let rules = Arc::new(Rules::copenhagen());
     let games: Vec<_> =
         split(&table).unwrap().iter().map(|row| row.read(&rules).unwrap()).collect();
@@ -79,7 +80,12 @@ fn a_table_gives_each_row_as_far_as_it_can_be_read() {
         games.iter().map(|it| (it.record.game().moves().len(), it.record.result())).collect();
     assert_eq!(
         found,
-        [(1, Some(GameResult::Win(Side::Attackers))), (1, None), (12, Some(GameResult::Draw))]
+        [
+            (1, Some(GameResult::Win(Side::Attackers))),
+            (1, None),
+            (12, Some(GameResult::Draw)),
+            (0, None)
+        ]
     );
     let faults: Vec<_> =
         games.iter().filter_map(|it| Some(format!("{:#}", it.fault.as_ref()?))).collect();

@@ -15,19 +15,14 @@ use crate::rules::{Bitboard, History, Move};
 use crate::search::{Proof, tactics};
 
 /// The prover tries no more moves than this in a position, but for the first.
-const WIDTH: usize = 16;
+const WIDTH: usize = 24;
 /// The proofs of other replies that are tried against a new one.
 const REPLAYS: usize = 3;
-/// What a position of a replay counts for, beside one that the network sees.
-const REPLAY_WORK: f32 = 0.25;
-
-fn knob(index: usize) -> f32 {
-    static KNOBS: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-        let text = std::env::var("KNOBS").unwrap_or("1 0.05 4 2 1 0.3 1.3".into());
-        text.split(' ').map(|it| it.parse().unwrap()).collect()
-    });
-    KNOBS[index]
-}
+/// What each reply adds to a position's number, besides its prior. It favours forcing moves.
+const REPLY_SHARE: f32 = 0.3;
+/// What is added to the prior of the move that won a like position.
+const HINT_PRIOR: f32 = 0.3;
+const POLICY_TEMPERATURE: f32 = 1.3;
 
 /// A move of the prover's.
 struct Attempt {
@@ -35,7 +30,6 @@ struct Attempt {
     /// What its number is multiplied by, for being unlikely.
     doubt: f32,
     number: f32,
-    work: f32,
     defence: Option<Box<Defence>>,
     /// A proof that began with this move in a like position.
     hint: Option<Rc<Plan>>,
@@ -44,6 +38,7 @@ struct Attempt {
 /// The position after one.
 #[derive(Default)]
 pub struct Defence {
+    /// The likeliest last.
     open: Vec<Reply>,
     answered: Vec<(Move, Option<Rc<Plan>>)>,
     /// Each different one that has answered a reply, the last to do so last.
@@ -54,8 +49,6 @@ pub struct Defence {
 struct Reply {
     mv: Move,
     number: f32,
-    /// How many plans there were when it was last tried against them.
-    tried: Option<u16>,
     offence: Offence,
 }
 
@@ -83,7 +76,7 @@ pub struct Prover<'a, B> {
 
 impl Attempt {
     fn rank(&self) -> f32 {
-        (self.number + knob(4) * self.work) * self.doubt
+        self.number * self.doubt
     }
 }
 
@@ -95,10 +88,11 @@ impl<B: Bitboard> Prover<'_, B> {
         self.evaluator.evaluate(std::slice::from_mut(&mut self.query))?;
         self.work += 1.0;
         let Query { moves, answer, .. } = &self.query;
-        let mut moves: Vec<_> = moves.iter().copied().zip(answer.priors(knob(6))).collect();
+        let mut moves: Vec<_> =
+            moves.iter().copied().zip(answer.priors(POLICY_TEMPERATURE)).collect();
         moves.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
         let chances = ((1.0 + sign * answer.value) / 2.0).max(0.05);
-        Ok((moves, (1.0 + answer.moves_left / 4.0).powf(knob(3)) / chances.powf(knob(2))))
+        Ok((moves, ((1.0 + answer.moves_left / 4.0) / chances).powi(4)))
     }
 
     /// Takes one step toward a win within `left` plies. `first` are the only moves to try, if given.
@@ -124,27 +118,25 @@ impl<B: Bitboard> Prover<'_, B> {
             if let Some(place) =
                 moves.iter().position(|it| hint.is_some_and(|plan| plan.mv == it.0))
             {
-                moves[place].1 += knob(5);
+                moves[place].1 += HINT_PRIOR;
                 moves[..=place].rotate_right(1);
             }
             moves.truncate(first.map_or(WIDTH, <[Move]>::len));
             attempts.extend(moves.into_iter().map(|(mv, prior)| Attempt {
                 mv,
-                doubt: prior.clamp(1e-5, 1.0).powf(-knob(0)),
+                doubt: prior.clamp(1e-5, 1.0).sqrt().recip(),
                 number,
-                work: 0.0,
                 defence: None,
                 hint: hint.filter(|plan| plan.mv == mv).cloned(),
             }));
             self.bytes += size_of_val(attempts.as_slice());
         } else {
             let place = least(attempts.iter().map(Attempt::rank)).0;
-            let (attempt, before) = (&mut attempts[place], self.work);
+            let attempt = &mut attempts[place];
             let defence = attempt.defence.get_or_insert_default();
             self.history.push(attempt.mv);
             let step = self.defend(defence, left - 1, attempt.hint.as_deref());
             self.history.pop();
-            attempt.work += (self.work - before) as f32;
             match step? {
                 Step::Won(line) => {
                     let plan = Plan::new(attempt.mv, std::mem::take(&mut defence.answered));
@@ -177,32 +169,34 @@ impl<B: Bitboard> Prover<'_, B> {
                 _ => return Ok(Step::Failed),
             }
             let (moves, whole) = self.evaluate(-1.0)?;
-            defence.open.extend(moves.into_iter().map(|(mv, prior)| Reply {
+            defence.open.extend(moves.into_iter().rev().map(|(mv, prior)| Reply {
                 mv,
-                number: whole * (prior + knob(1)),
-                tried: None,
+                number: whole * (prior + REPLY_SHARE),
                 offence: Offence::default(),
             }));
             self.bytes += size_of::<Defence>() + size_of_val(defence.open.as_slice());
         } else {
-            // The hardest reply comes first: it may refute the move, and its proof may serve for the rest.
-            let place = least(defence.open.iter().map(|reply| -reply.number)).0;
-            let reply = &mut defence.open[place];
-            self.history.push(reply.mv);
-            let step = self.answer(reply, &defence.plans, left - 1, hint);
-            self.history.pop();
-            match step? {
-                Step::Won(Win { plan, line }) => {
-                    let mv = defence.open.swap_remove(place).mv;
-                    defence.longest.keep_longer(line.after(mv));
-                    if let Some(plan) = &plan {
-                        defence.plans.retain(|other| !Rc::ptr_eq(other, plan));
-                        defence.plans.push(plan.clone());
+            // The likeliest reply comes first. It may refute the move, and if not, its proof may serve
+            // for the rest, which are then tried at once.
+            while let Some(reply) = defence.open.last_mut() {
+                self.history.push(reply.mv);
+                let step = self.answer(reply, &defence.plans, left - 1, hint);
+                self.history.pop();
+                let Win { plan, line } = match step? {
+                    Step::Won(win) => win,
+                    Step::Failed => return Ok(Step::Failed),
+                    Step::Open(number) => {
+                        reply.number = number;
+                        break;
                     }
-                    defence.answered.push((mv, plan));
+                };
+                defence.longest.keep_longer(line.after(reply.mv));
+                if let Some(plan) = &plan {
+                    defence.plans.retain(|other| !Rc::ptr_eq(other, plan));
+                    defence.plans.push(plan.clone());
                 }
-                Step::Failed => return Ok(Step::Failed),
-                Step::Open(number) => reply.number = number,
+                defence.answered.push((reply.mv, plan));
+                defence.open.pop();
             }
         }
         Ok(match defence.open.is_empty() {
@@ -213,7 +207,7 @@ impl<B: Bitboard> Prover<'_, B> {
         })
     }
 
-    /// Tries the proofs that are new to a reply, and only then searches it.
+    /// Tries other proofs against a reply, and only then searches it.
     fn answer(
         &mut self,
         reply: &mut Reply,
@@ -222,16 +216,14 @@ impl<B: Bitboard> Prover<'_, B> {
         hint: Option<&Plan>,
     ) -> Result<Step<Win>> {
         let inherited = || hint.into_iter().flat_map(|plan| plan.against(reply.mv));
-        let tried = reply.tried.replace(plans.len() as u16);
-        if tried != reply.tried && tactics::quick_proof(self.history).is_none() {
-            let new = (plans.len() - usize::from(tried.unwrap_or(0))).min(REPLAYS);
-            let first = inherited().take(usize::from(tried.is_none()));
+        self.work += 0.1;
+        if reply.offence.0.is_empty() && tactics::quick_proof(self.history).is_none() {
             let mut goes_on = || {
-                self.work += f64::from(REPLAY_WORK);
+                self.work += 1.0;
                 (self.goes_on)(self.work)
             };
             let mut replay = Replay { history: self.history, goes_on: &mut goes_on };
-            let mut known = first.chain(plans.iter().rev().take(new));
+            let mut known = inherited().take(1).chain(plans.iter().rev().take(REPLAYS));
             if let Some(win) = known.find_map(|plan| replay.attempt(plan, left)) {
                 return Ok(Step::Won(win));
             }

@@ -65,6 +65,15 @@ fn prove_or_prune_while<B: Bitboard>(
     history.pop();
     let (threat, threat_plies) = threat?;
 
+    // A king that sees its goal is stopped only by a piece in its way, or by a draw.
+    let (board, position) = (history.board(), history.position());
+    let is_escape =
+        B::of(threat.from()).meets(position.king) && B::of(threat.to()).meets(board.goals);
+    if is_escape && !history.near_repetition() && history.plies_to_limit() > 2 {
+        let way = board.king_way(position, threat.direction());
+        moves.retain(|mv| B::of(mv.to()).meets(way));
+    }
+
     // Most moves lose to the very threat, so try that first. It may not be their quickest loss,
     // which matters only if every move loses.
     let still_wins = |history: &mut History<B>| {
