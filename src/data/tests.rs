@@ -265,7 +265,7 @@ fn scores_are_results_unless_the_boards_show_that_they_count_from_the_other_side
     let results =
         [GameResult::Win(Side::Attackers), GameResult::Win(Side::Defenders), GameResult::Draw];
     assert_eq!(games.iter().map(|game| game.end).collect::<Vec<_>>(), results.map(End::Recorded));
-    let escape = "k4-j4 f4-b4 j4-j5 f5-c5 d1-d2 f6-f4 d2-d1 f4-k4 d1-d3 k4-k1";
+    let escape = "k4-j4 f4-b4 j4-j5 f5-f3 d1-d2 f6-f4 d2-d1 f4-k4 d1-d3 k4-k1";
     assert!(imported("games.csv", &format!("{escape},0-1\n").repeat(2)).is_ok());
     let error = imported("games.csv", &format!("{escape},1-0\n").repeat(2)).unwrap_err();
     assert!(format!("{error:#}").contains("1-0 is a win for the attackers"));

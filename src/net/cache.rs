@@ -7,7 +7,7 @@
 //! a miss takes no lock and a whole batch takes one.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use foldhash::quality::FixedState;
 use parking_lot::Mutex;
@@ -25,8 +25,8 @@ pub struct Cache {
     index: Vec<AtomicU64>,
     rings: Vec<Mutex<Ring>>,
     batches: AtomicUsize,
-    /// Part of every key, so that changing it empties the cache at no cost.
-    generation: AtomicU64,
+    /// Part of every key, so that changing it empties the cache at no cost. It has no say in the slot.
+    generation: AtomicU32,
 }
 
 /// Answers lie end to end, and new ones overwrite the oldest.
@@ -48,20 +48,23 @@ impl Cache {
         }
     }
 
+    /// Afterwards it keeps and forgets just what a new cache would.
     pub fn clear(&self) {
-        self.generation.fetch_add(1, Relaxed);
+        self.generation.fetch_add(2, Relaxed);
+        self.batches.store(0, Relaxed);
+        self.rings.iter().for_each(|ring| ring.lock().next = 0);
     }
 
     /// Also starts to fetch the key's slot, so a lookup is quicker for being put off a little.
     pub fn key(&self, query: &Query) -> u64 {
         let mut hasher = FixedState::default().build_hasher();
-        (self.generation.load(Relaxed), &query.planes).hash(&mut hasher);
+        query.planes.hash(&mut hasher);
         let (eights, rest) = query.moves.as_chunks::<8>();
         for eight in eights {
             hasher.write_u128(eight.iter().rfold(0, |n, mv| n << 16 | u128::from(mv.to_bits())));
         }
         rest.hash(&mut hasher);
-        let key = hasher.finish() | 1;
+        let key = (hasher.finish() ^ u64::from(self.generation.load(Relaxed))) | 1;
         prefetch(self.slot(key));
         key
     }

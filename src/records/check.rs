@@ -109,7 +109,7 @@ impl Draft {
         // hnefatafl.org's files would have named it.
         let is_sites = |rules: &Rules| rules.dialect == Dialect::HnefataflOrg;
         let mover = self.first_position(&Arc::new(tried.clone()), &tried.start).ok()?.turn();
-        others.sort_by_key(|rules| (!is_alike(rules), rules.start.turn != mover, is_sites(rules)));
+        others.sort_by_key(|rules| (!is_alike(rules), is_sites(rules), rules.start.turn != mover));
         others.into_iter().map(Arc::new).find_map(|rules| {
             let replay = self.replay(self.first_position(&rules, &rules.start).ok()?);
             (replay.fault.is_none() && replay.doubt.is_none()).then(|| rules.name.clone())

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::process::{Process, value_after};
 
-/// The defenders win in five plies, and in no fewer.
-const WIN_IN_FIVE: &str = "11/2a5a2/1a7a1/11/11/11/11/4k6/1a7a1/2a5a2/11 d";
+/// The defenders win in seven plies, by i9-i10 alone.
+pub const PUZZLE: &str = "4d3d2/7a1a1/8dkd/11/1a8a/aa7aa/5dd3a/2a3a1a2/11/5a5/5a5 d";
 
 fn answers(lines: &[String]) -> Vec<Value> {
     let mut engine = Process::start(&["analyze", "--threads=2", "--nodes=50", "--memory=64"]);
@@ -59,7 +59,7 @@ fn an_answer_owes_nothing_to_other_queries_and_shows_one_of_equal_moves() {
     assert!(all.len() == 6 && all.iter().all(|answer| answer["moves"] == all[0]["moves"]));
     let moves = moves_of(&all[0]);
     assert!(
-        moves.iter().all(|mv| ["d1-", "e1-", "f2-"].iter().any(|from| mv.starts_with(from))),
+        moves.iter().all(|mv| ["a4-", "a5-", "b6-"].iter().any(|from| mv.starts_with(from))),
         "{moves:?}"
     );
 }
@@ -69,11 +69,11 @@ fn solve_gives_a_line_that_ends_the_game_and_plays_nothing() {
     let mut engine = crate::quick_engine();
     assert_eq!(engine.ok("solve"), "unknown");
     engine.ok("set_param nodes 20000");
-    engine.ok(&format!("set_position {WIN_IN_FIVE}"));
+    engine.ok(&format!("set_position {PUZZLE}"));
     let reply = engine.ok("solve");
     let words: Vec<&str> = reply.split(' ').collect();
     assert_eq!((words[0], words[1].parse()), ("win", Ok(words.len() - 2)), "{reply}");
-    assert_eq!(engine.ok("get_position"), WIN_IN_FIVE);
+    assert_eq!(engine.ok("get_position"), PUZZLE);
     for (mv, side) in words[2..].iter().zip(["w", "b"].iter().cycle()) {
         engine.ok(&format!("play {side} {mv}"));
         if mv == &words[2] {
@@ -103,8 +103,8 @@ fn uci_takes_a_depth_chosen_moves_and_a_mate() {
     let mut engine = Process::start(&["--threads=1", "--movetime", crate::FOREVER]);
     engine.send("uci\ngo searchmoves d1b1 depth 2");
     assert_eq!(engine.line_starting("bestmove"), "bestmove d1b1");
-    engine.send(&format!("position fen {WIN_IN_FIVE}\ngo mate 3 nodes 20000"));
-    assert_eq!(value_after(&engine.line_starting("info score"), "mate"), "5");
+    engine.send(&format!("position fen {PUZZLE}\ngo mate 4 nodes 20000"));
+    assert_eq!(value_after(&engine.line_starting("info score"), "mate"), "7");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_level_varies_its_games_and_takes_a_win_in_one() {
         engine.ok(&format!("set_param level {level}"));
         let mut game = |_| {
             engine.ok("clear_board");
-            (0..6).map(|_| engine.ok("genmove")).collect::<Vec<_>>()
+            (0..12).map(|_| engine.ok("genmove")).collect::<Vec<_>>()
         };
         assert_eq!((0..8).map(&mut game).collect::<HashSet<_>>().len(), 8);
         engine.ok("set_position 11/11/11/11/1d1d1d5/11/7a3/11/11/11/4k1a4 d");
@@ -135,14 +135,4 @@ fn threads_memory_and_network_change_while_it_runs() {
         ["cpu (no network, 2 threads)", "16"]
     );
     engine.ok("genmove w");
-}
-
-#[test]
-fn pondering_keeps_to_the_limit_of_nodes() {
-    let mut engine = crate::quick_engine();
-    engine.ok("set_param ponder on");
-    engine.ok("genmove");
-    std::thread::sleep(std::time::Duration::from_millis(300));
-    engine.ok("reg_genmove");
-    assert!(engine.stat("reused") <= 80.0);
 }

@@ -133,18 +133,19 @@ fn the_tree_is_kept_whichever_command_brings_the_moves() {
 }
 
 #[test]
-fn pondering_adds_to_the_tree_that_the_next_search_keeps() {
+fn pondering_adds_to_the_tree_that_the_next_search_keeps_up_to_the_limit_of_nodes() {
     let mut engine = quick_engine();
-    engine.ok("set_param nodes 1");
     engine.ok("set_param ponder true");
-    engine.ok("genmove b");
-    // Each look at the tree adds one visit itself.
-    let has_pondered = |looks: u32| {
-        std::thread::sleep(std::time::Duration::from_millis(20));
+    let reused = |_| {
+        engine.ok("clear_board");
+        engine.ok("genmove b");
+        std::thread::sleep(std::time::Duration::from_millis(100));
         engine.ok("reg_genmove w");
-        engine.stat("reused") > f64::from(looks + 20)
+        engine.stat("reused")
     };
-    assert!((0..3000).any(has_pondered));
+    assert!(
+        (0..600).map(reused).find(|&visits| visits > 40.0).is_some_and(|visits| visits <= 80.0)
+    );
 }
 
 #[test]

@@ -121,10 +121,15 @@ fn a_missed_win_is_named_and_no_best_move_is_worse_than_what_follows_it() {
             "{verdict}"
         );
     }
-    let one_way = "[position:11/11/11/11/11/11/11/1aka7/2a8/7d3/11 d]\n1. h2-h3";
-    let text = review(folder.path(), one_way.as_bytes(), &["--puzzles"]).stdout;
+    let path = folder.path().join("puzzle");
+    std::fs::write(&path, format!("[position:{}]\n1. f5-f3", crate::analyze::PUZZLE)).unwrap();
+    let text = command(&["review", path.to_str().unwrap(), "--puzzles", "--threads=1"])
+        .output()
+        .unwrap()
+        .stdout;
     let text = String::from_utf8_lossy(&text);
-    assert!(text.contains("missed a win in 3") && text.contains("win in 3: c4-c11"), "{text}");
+    assert!(text.contains("; win in 7: i9-i10 "), "{text}");
+    assert!(text.contains("missed a win in 7"), "{text}");
 }
 
 #[test]

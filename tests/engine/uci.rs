@@ -108,7 +108,7 @@ fn bad_input_changes_nothing_and_go_is_always_answered() {
         ("setoption name NNFile value missing.onnx", "missing.onnx"),
         ("setoption name MultiPV value 0", "from 1 to 1000"),
         ("setoption MultiPV", "use setoption"),
-        ("go depth 3", "'depth'"),
+        ("go deep 3", "'deep'"),
     ] {
         engine.send(command);
         let line = engine.line();

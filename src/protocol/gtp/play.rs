@@ -236,9 +236,9 @@ pub(super) fn ponder(session: &mut Session<'_>) {
     let is_idle = session.console.arrived().is_empty() && !session.console.has_ended();
     if session.can_ponder && session.engine.params.ponder && is_idle {
         let mut listener = Listener { console: session.console, yields: true, stream: None };
-        // It fails only when the game is over. With a limit of nodes, it is done once.
+        // It fails only when the game is over. If nothing interrupted it, it has done all it may.
         let is_open = session.engine.ponder(&mut listener).is_ok();
-        session.can_ponder = is_open && session.engine.node_limit().is_none();
+        session.can_ponder = is_open && !session.console.arrived().is_empty();
     }
 }
 

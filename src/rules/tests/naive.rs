@@ -295,7 +295,7 @@ impl<'a> Naive<'a> {
             Edge => rules.escape == Escape::Edge && self.inward(king) == 0 && may_stop,
             Encircled if is_strict => is_ringed() && inside(&group) == inside(&[king]),
             Encircled => ring && rules.encirclement && is_ringed(),
-            Fort if is_strict => self.inward(king) == 0 && self.is_strict_fort(king),
+            Fort if is_strict => rules.forts && self.inward(king) == 0 && self.is_strict_fort(king),
             Fort => fort && rules.forts && self.inward(king) == 0 && self.is_fort(king),
             NoAttackers => self.all(Piece::Attacker).is_empty(),
             MoveLimit => rules.move_limit.is_some_and(|limit| self.plies >= limit),

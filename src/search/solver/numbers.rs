@@ -110,7 +110,7 @@ impl<B: Bitboard> Prover<'_, B> {
                 Some(Proof::Win(plies)) if plies <= left => {
                     return Ok(Step::Won(Win { plan: None, line: Line::of_tactics(plies) }));
                 }
-                None if left >= 3 || first.is_some() && left > 0 => {}
+                None if left >= 2 || first.is_some() && left > 0 => {}
                 _ => return Ok(Step::Failed),
             }
             first.inspect(|&moves| self.query.moves = moves.iter().copied().collect());
@@ -166,6 +166,8 @@ impl<B: Bitboard> Prover<'_, B> {
                     return Ok(Step::Won(Line::of_tactics(plies)));
                 }
                 None if left >= 4 => {}
+                // What tactics refute may take four plies.
+                None if left >= 1 => self.history.legal_moves(&mut self.query.moves),
                 _ => return Ok(Step::Failed),
             }
             let (moves, whole) = self.evaluate(-1.0)?;

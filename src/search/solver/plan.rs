@@ -103,13 +103,13 @@ impl<B: Bitboard> Replay<'_, B> {
         match tactics::prove_or_prune(self.history, &mut replies) {
             Some(Proof::Loss(plies)) => return (plies <= left).then(|| Line::of_tactics(plies)),
             Some(_) => return None,
-            // The move has lost its threat.
-            None if replies.len() > 2 * plan.answers.len() + 8 => return None,
+            // The move has lost its threat, or there is no room for what tactics refute.
+            None if replies.len() > 2 * plan.answers.len() + 8 || left < 4 => return None,
             None => {}
         }
         let known = |mv: &Move| plan.answers.iter().take(8).position(|it| it.0 == *mv);
         replies.sort_by_cached_key(|mv| known(mv).unwrap_or(usize::MAX));
-        let (mut longest, left) = (Line::default(), left.checked_sub(1)?);
+        let (mut longest, left) = (Line::default(), left - 1);
         for &reply in &replies {
             self.history.push(reply);
             let line = match tactics::quick_proof(self.history) {

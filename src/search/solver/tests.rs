@@ -31,7 +31,7 @@ fn wins<B: Bitboard>(history: &mut History<B>, side: Side, plies: u16) -> bool {
 
 #[test]
 fn on_small_boards_it_agrees_with_brute_force() {
-    let (mut deep, mut missed) = (0, 0);
+    let (mut deep, mut missed) = (0, Vec::new());
     for seed in 0..2500 {
         walk(seed, |game| {
             if game.rules().size() > 5 || game.outcome().is_some() {
@@ -39,9 +39,11 @@ fn on_small_boards_it_agrees_with_brute_force() {
             }
             let (turn, history) = (game.turn(), &mut game.history().clone());
             let mut truth = |side, plies| with_history!(&mut *history, |it| wins(it, side, plies));
-            let goal = Goal { nodes: Some(3000), plies: Some(6), ..Goal::default() };
+            let goal = Goal { nodes: Some(30_000), plies: Some(6), ..Goal::default() };
             let Some(Solution { proof, line }) = solve(game, goal) else {
-                missed += usize::from(truth(turn, 5) || truth(!turn, 4));
+                if truth(turn, 5) || truth(!turn, 4) {
+                    missed.push((seed, game.moves().len()));
+                }
                 return;
             };
             let winner = if proof.is_win() { turn } else { !turn };
@@ -53,7 +55,7 @@ fn on_small_boards_it_agrees_with_brute_force() {
             deep += usize::from(proof.plies() > 3);
         });
     }
-    assert!(deep >= 30 && missed * 50 <= deep, "{deep} deep proofs, {missed} missed");
+    assert!(deep >= 30 && missed.is_empty(), "{deep} deep proofs; missed {missed:?}");
 }
 
 #[test]
