@@ -12,7 +12,7 @@ install_environment = test -e "$1/complete" || { \
 	echo "Installing $2 in $1" && $(PYTHON) -m venv "$1" && \
 	"$1/bin/pip" install --quiet --no-compile -r $2 && touch "$1/complete"; }
 
-.PHONY: run build runtime check fuzz test lint engine-test webgpu-test neon-test fairness dist
+.PHONY: run build runtime check fuzz test lint engine-test webgpu-test neon-test race-test fairness dist
 
 run: build
 	@$(HNEFI) $(ARGS)
@@ -50,6 +50,13 @@ webgpu-test: build
 # The kernels' tests on an emulated Arm processor.
 neon-test:
 	@tests/neon
+
+# The tests that have threads, under ThreadSanitizer. It needs the standard library built with it.
+race-test:
+	@rustup component add rust-src
+	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread cargo test --locked -Zbuild-std --lib \
+		--target $(shell rustc --print host-tuple) --config 'profile.dev.package."*".opt-level=0' -- \
+		search::tests net::device net::cache
 
 fairness: build trainer-env
 	@$(TRAINER_PYTHON) studies/fairness.py $(HNEFI)

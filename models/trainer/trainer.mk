@@ -1,4 +1,4 @@
-# The trainer's targets, included from the repository root. docs/training.md explains them.
+# The trainer's targets, included from the repository root. docs/training-reference.md explains them.
 
 PRESET ?= cpu
 RUN ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/hnefi/runs/$(PRESET)

@@ -1,4 +1,4 @@
-"""Every number that a run can be given. docs/training.md describes each."""
+"""Every number that a run can be given. docs/training-reference.md describes each."""
 
 import math
 import os
