@@ -14,6 +14,8 @@ use super::{
 /// Where repetition is ignored, the count stops soon after this.
 const MOST_COUNTED: u8 = 100;
 const BUCKETS: usize = 2048;
+/// After more plies than this with no capture, looking up each move is quicker than a scan of them.
+const LONG_QUIET: u32 = 400;
 
 /// For each side, a random bucket for each square.
 static KEYS: [[u16; 1024]; 2] = {
@@ -45,6 +47,12 @@ struct Frame<B> {
 }
 
 impl<B> Frame<B> {
+    #[inline(always)]
+    fn hash_after(&self, mv: Move) -> u16 {
+        let key = |square: Square| KEYS[self.position.turn as usize][square.index(32) % 1024];
+        self.hash ^ key(mv.from()) ^ key(mv.to())
+    }
+
     fn without_history(position: Position<B>, outcome: Option<Outcome>) -> Frame<B> {
         Frame {
             position,
@@ -64,6 +72,15 @@ impl<B> Frame<B> {
 #[inline(always)]
 fn alternate<B>(frames: &[Frame<B>], live: u32) -> impl Iterator<Item = &Frame<B>> {
     frames[frames.len() - live as usize..].rchunks_exact(2).skip(1).map(|pair| &pair[0])
+}
+
+/// Those of the last `live` frames that a bucket's `link` leads to, newest first.
+#[inline(always)]
+fn chain<B>(frames: &[Frame<B>], live: u32, link: u16) -> impl Iterator<Item = &Frame<B>> {
+    let oldest = frames.len() - live as usize;
+    let follow =
+        move |link: u16| (usize::from(link) > oldest).then(|| &frames[usize::from(link) - 1]);
+    std::iter::successors(follow(link), move |frame| follow(frame.displaced))
 }
 
 #[derive(Clone, Debug)]
@@ -247,17 +264,13 @@ impl<B: Bitboard> History<B> {
         let captured = !captured.is_empty();
         let earlier = if captured { 0 } else { top.live };
         let was_near_limit = top.is_near_limit && !captured;
-        let key = |square: Square| KEYS[top.position.turn as usize][square.index(32) % 1024];
-        let hash = top.hash ^ key(mv.from()) ^ key(mv.to());
+        let hash = top.hash_after(mv);
         // The frame is finished in place: a copy of one that was just written stalls the processor.
         self.add_frame(position, hash);
         let [before @ .., frame] = &mut self.frames[..] else { unreachable!("one was just added") };
-        let oldest = before.len() - earlier as usize;
-        let live = |link: u16| (usize::from(link) > oldest).then(|| &before[usize::from(link) - 1]);
-        let occurrences =
-            std::iter::successors(live(frame.displaced), |other| live(other.displaced))
-                .find(|other| other.position == frame.position)
-                .map_or(1, |other| other.occurrences.min(MOST_COUNTED) + 1);
+        let occurrences = chain(before, earlier, frame.displaced)
+            .find(|other| other.position == frame.position)
+            .map_or(1, |other| other.occurrences.min(MOST_COUNTED) + 1);
         let arrival = Arrival { square: B::of(mv.to()), captured };
         frame.outcome = self.board.outcome(&frame.position, Some(arrival), occurrences);
         (frame.mv, frame.live, frame.occurrences) = (Some(mv), earlier + 1, occurrences);
@@ -316,6 +329,9 @@ impl<B: Bitboard> History<B> {
     /// The legal moves that lead back to an earlier position, each with the number of times that
     /// it will then have occurred.
     pub fn repeating_moves(&self) -> SmallVec<[(Move, u8); 4]> {
+        if self.top().live > LONG_QUIET {
+            return self.repeating_moves_by_hash();
+        }
         let now = self.position();
         let other = now.pieces(!now.turn);
         let mut found: SmallVec<[(Move, u8); 4]> = SmallVec::new();
@@ -332,6 +348,19 @@ impl<B: Bitboard> History<B> {
             }
         }
         found
+    }
+
+    #[inline(never)]
+    fn repeating_moves_by_hash(&self) -> SmallVec<[(Move, u8); 4]> {
+        let (top, mut moves) = (self.top(), MoveList::new());
+        self.legal_moves_to(self.board.squares, &mut moves);
+        let repeats = |&mv: &Move| {
+            let link = self.buckets[usize::from(top.hash_after(mv)) % BUCKETS];
+            let mut alike = chain(&self.frames, top.live, link).peekable();
+            let next = alike.peek().map(|_| self.board.play(&top.position, mv).0)?;
+            alike.find(|frame| frame.position == next).map(|frame| (mv, frame.occurrences + 1))
+        };
+        moves.iter().filter_map(repeats).collect()
     }
 
     /// The number of move sequences of exactly `depth` plies. Every move is made and every ending

@@ -20,12 +20,12 @@ const LEVELS: [Level; 10] = [
     Level { sight: 0.08, nodes: 1, temperature: 0.8 },
     Level { sight: 0.2, nodes: 1, temperature: 0.7 },
     Level { sight: 0.4, nodes: 1, temperature: 0.6 },
-    Level { sight: 0.7, nodes: 1, temperature: 0.5 },
+    Level { sight: 0.6, nodes: 1, temperature: 0.5 },
     Level { sight: 1.0, nodes: 1, temperature: 0.5 },
-    Level { sight: 1.0, nodes: 24, temperature: 0.4 },
-    Level { sight: 1.0, nodes: 90, temperature: 0.3 },
-    Level { sight: 1.0, nodes: 320, temperature: 0.25 },
-    Level { sight: 1.0, nodes: 1200, temperature: 0.2 },
+    Level { sight: 1.0, nodes: 8, temperature: 0.4 },
+    Level { sight: 1.0, nodes: 24, temperature: 0.3 },
+    Level { sight: 1.0, nodes: 72, temperature: 0.25 },
+    Level { sight: 1.0, nodes: 240, temperature: 0.2 },
 ];
 
 impl Level {

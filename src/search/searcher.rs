@@ -17,6 +17,8 @@ use crate::rules::{Game, Move, with_history};
 
 /// How often the observer is asked whether to stop.
 const POLL: Duration = Duration::from_millis(2);
+/// In a search of no more nodes, starting a thread or the root's last tactic would be much of the cost.
+const BRIEF_NODES: u64 = 256;
 /// The cache gets one part in this many of the memory, and the tree the rest.
 const CACHE_SHARE: usize = 8;
 
@@ -183,9 +185,15 @@ impl Searcher {
         game.check_ongoing()?;
         self.network.check_fits(game.rules())?;
         let start = Instant::now();
+        let is_brief = limits.nodes.is_some_and(|nodes| nodes <= BRIEF_NODES);
         let care = || {
             let whole = limits.deadline.map(|end| end.saturating_duration_since(start));
-            tactics::Care::after(whole.map_or(0.0, |whole| start.elapsed().div_duration_f32(whole)))
+            let share = whole.map_or(0.0, |whole| start.elapsed().div_duration_f32(whole));
+            tactics::Care::after(share).min(if is_brief {
+                tactics::Care::Quick
+            } else {
+                tactics::Care::Thorough
+            })
         };
         let scratch = self.scratch.get_or_insert_with(|| game.clone());
         scratch.follow(game);
@@ -229,9 +237,15 @@ impl Searcher {
             has_reported_failure: false.into(),
             has_reported_nan: false.into(),
         });
-        if !is_proven {
-            self.start_workers(&job);
-            self.supervise(&job, start, limits.stop_when_settled, observer);
+        // Nothing need watch a search that has no deadline, and is over in moments.
+        let is_unwatched = is_brief && limits.deadline.is_none() && observer.interval().is_none();
+        match &mut self.idle[..] {
+            _ if is_proven => {}
+            [worker] if is_unwatched => worker.run(&self.shared, &job),
+            _ => {
+                self.start_workers(&job);
+                self.supervise(&job, start, limits.stop_when_settled, observer);
+            }
         }
         job.stop.store(true, Ordering::Relaxed);
         let device = &mut self.network.device;
@@ -298,11 +312,7 @@ impl Searcher {
             worker.forgive_slowness();
             self.running.push(std::thread::spawn(move || {
                 let Presence(shared, job) = &presence;
-                if let Err(error) = worker.run(shared, job)
-                    && !job.stop.swap(true, Ordering::Relaxed)
-                {
-                    log::error!("the search stopped early because the network failed: {error:#}");
-                }
+                worker.run(shared, job);
                 worker
             }));
         }

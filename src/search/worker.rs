@@ -112,14 +112,18 @@ impl Worker {
         Worker { evaluator, seconds_per_query: 0.0, out, unused, has_spare: false, game: None }
     }
 
-    /// Searches until the job is done or stopped. An error leaves the tree sound.
-    pub fn run(&mut self, shared: &Shared, job: &Job) -> Result<()> {
+    /// Searches until the job is done or stopped. An error stops the job, and leaves the tree sound.
+    pub fn run(&mut self, shared: &Shared, job: &Job) {
         let mut game = self.game.take().unwrap_or_else(|| Game::clone(&job.game));
         game.follow(&job.game);
         let result =
             with_history!(game.history_mut(), |history| self.search_or_spare(shared, job, history));
         self.game = Some(game);
-        result
+        if let Err(error) = result
+            && !job.stop.swap(true, Ordering::Relaxed)
+        {
+            log::error!("the search stopped early because the network failed: {error:#}");
+        }
     }
 
     fn search_or_spare<B: Bitboard>(

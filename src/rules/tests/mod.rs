@@ -120,3 +120,31 @@ fn reach_captures_and_repeats_are_those_of_the_legal_moves() {
     }
     assert!(repeats > 200, "{repeats}");
 }
+
+#[test]
+fn repeating_moves_are_found_however_long_nothing_has_been_captured() {
+    use rand::seq::IndexedRandom;
+    let mut rng = <rand::rngs::Xoshiro256PlusPlus as rand::SeedableRng>::seed_from_u64(1);
+    let mut game = super::testing::placed_under("nielsen", "a2//g6", super::Side::Attackers, "");
+    super::with_history!(game.history_mut(), |history| {
+        for _ in 0..900 {
+            let (mut moves, mut expected, mut quiet) =
+                (super::MoveList::new(), Vec::new(), Vec::new());
+            history.legal_moves(&mut moves);
+            for &mv in &moves {
+                history.push(mv);
+                expected.extend(
+                    (history.occurrences() > 1).then(|| (mv.to_bits(), history.occurrences())),
+                );
+                quiet.extend(history.outcome().is_none().then_some(mv));
+                history.pop();
+            }
+            let mut found: Vec<_> =
+                history.repeating_moves().iter().map(|it| (it.0.to_bits(), it.1)).collect();
+            found.sort_unstable();
+            expected.sort_unstable();
+            assert_eq!(found, expected);
+            history.push(*quiet.choose(&mut rng).unwrap());
+        }
+    });
+}

@@ -107,7 +107,7 @@ fn prove_or_prune_while<B: Bitboard>(
 }
 
 /// How far [`prove_moves`] looks for the reply to a move.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Care {
     /// A win in one.
     Hasty,
