@@ -12,13 +12,18 @@ use crate::rules::Side;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
-/// Whether a line has moves and then a result, as a table's rows do.
+/// Whether a line has moves and a result, as a table's rows do. A side before one move is its maker.
 pub(super) fn is_row(text: &str) -> bool {
-    let mut words = words(text).skip_while(|(word, _)| !matches!(word, Word::Move(_)));
-    words.find(|(word, _)| matches!(word, Word::Other(_))).is_some_and(|(_, rest)| {
-        let is_result = |cell| Ending::parse(cell, Side::Attackers).is_some_and(|it| it.is_plain);
-        !might_be_move(rest) && rest.split(SEPARATORS).any(is_result)
-    })
+    let is_result = |cell| Ending::parse(cell, Side::Attackers).is_some_and(|it| it.is_plain);
+    let is_move = |(word, _): &(Word<'_>, &str)| matches!(word, Word::Move(_));
+    let mut tail = words(text).skip_while(|it| !is_move(it));
+    let is_after = tail
+        .find(|(word, _)| matches!(word, Word::Other(_)))
+        .is_some_and(|(_, rest)| !might_be_move(rest) && rest.split(SEPARATORS).any(is_result));
+    let mut cells = text.split(SEPARATORS);
+    is_after
+        || cells.by_ref().take_while(|cell| !might_be_move(cell)).any(is_result)
+            && cells.any(|cell| words(cell).filter(is_move).nth(1).is_some())
 }
 
 /// `tags` are those above the table.

@@ -91,3 +91,11 @@ fn a_table_gives_each_row_as_far_as_it_can_be_read() {
         games.iter().filter_map(|it| Some(format!("{:#}", it.fault.as_ref()?))).collect();
     assert_eq!(faults, ["line 4, ply 2: illegal move d1-d2: there is no piece on d1"]);
 }
+
+#[test]
+fn a_table_may_have_its_results_first_but_a_column_of_sides_is_one_game() {
+    let rows = split("result,moves\nBlack,h1-h3 g5-g2\nWhite,d1-d3 e5-e2\n").unwrap();
+    let second = rows[1].read(&Arc::new(Rules::copenhagen())).unwrap().whole().unwrap();
+    assert_eq!(second.result(), Some(GameResult::Win(Side::Defenders)));
+    assert_eq!(moves("black,h1-h3\nwhite,g5-g2\nblack,h3-h2\n"), "h1-h3 g5-g2 h3-h2");
+}
