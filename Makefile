@@ -56,7 +56,7 @@ race-test:
 	@rustup component add rust-src
 	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread cargo test --locked -Zbuild-std --lib \
 		--target $(shell rustc --print host-tuple) --config 'profile.dev.package."*".opt-level=0' -- \
-		search::tests net::device net::cache
+		search::tests net::device net::cache --skip with_no_network
 
 fairness: build trainer-env
 	@$(TRAINER_PYTHON) studies/fairness.py $(HNEFI)

@@ -138,3 +138,11 @@ fn a_game_cannot_pass_the_length_limit() {
     }
     assert!(game.play(game.legal_moves()[0]).unwrap_err().to_string().contains("20000 plies"));
 }
+
+#[test]
+fn a_ring_waits_for_a_move_that_could_have_closed_it() {
+    let ring = "11/11/1a9/11/11/11/11/7aa2/6ak1a1/7aa2/11 h3 a 1 5";
+    let is_over = |moves| game(ring, moves).outcome().is_some();
+    assert_eq!(["", "b9b4", "b9b4 h3i3"].map(is_over), [false; 3]);
+    assert_eq!(result(game(ring, "b9b4 h3i3 b4g4")), "attackers encircled");
+}
