@@ -156,8 +156,13 @@ fn a_folder_is_reviewed_in_one_run_that_carries_on_where_it_was_cut() {
     write("reviews", &kept[..kept.len() - 50].replacen("\"mark\":null", "\"mark\":\"mistake\"", 1));
     assert_ne!(run(&out).stdout, whole.stdout);
     assert_eq!(std::fs::read_to_string(&out).unwrap().lines().last(), kept.lines().last());
-    write("reviews", include_str!("../fixtures/reviews-1.jsonl"));
-    assert!(run(&out).status.success());
+    // What version 1 kept is taken up as it is.
+    let kept = include_str!("../fixtures/reviews-1.jsonl");
+    write("reviews", kept);
+    let game = "tests/fixtures/formats/annotated.otg";
+    let again = ["review", game, "--nodes=20", "--net=none", "--out", out.to_str().unwrap()];
+    assert!(command(&again).output().unwrap().status.success());
+    assert_eq!(std::fs::read_to_string(&out).unwrap(), kept);
     let errors = run(&folder.path().join("b.csv")).stderr;
     assert!(String::from_utf8_lossy(&errors).contains("line 1 is not a review's"));
 }
