@@ -15,6 +15,9 @@ pub struct Level {
     pub temperature: f32,
 }
 
+/// For so many plies no level sees more than half of the moves, so that its games differ.
+const OPENING_PLIES: usize = 6;
+
 const LEVELS: [Level; 10] = [
     Level { sight: 0.02, nodes: 1, temperature: 1.0 },
     Level { sight: 0.08, nodes: 1, temperature: 0.8 },
@@ -43,7 +46,9 @@ impl Level {
             let from_last = game.moves().last().map_or(0.0, |last| apart(last.to(), mv.to()));
             1.0 / ((2.0 + apart(mv.from(), mv.to())) * (3.0 + from_last))
         };
-        let count = (self.sight * offered.len() as f64).ceil() as usize;
+        let is_opening = game.start().plies as usize + game.moves().len() < OPENING_PLIES;
+        let sight = if is_opening { self.sight.min(0.5) } else { self.sight };
+        let count = (sight * offered.len() as f64).ceil() as usize;
         let seen = offered.sample_weighted(rng, count, salience).expect("every weight is positive");
         let mut moves: Vec<Move> = seen.copied().collect();
         let win =

@@ -15,7 +15,7 @@ def start(tab, rules, side, level):
 
 
 def test_a_game_against_the_engine_is_played_to_its_end(tab):
-    start(tab, "opentafl-brandubh", "attackers", "A look: 200 simulations")
+    start(tab, "opentafl-brandubh", "attackers", "Level 10")
     expect(tab["[data-square]"]).to_have_count(49)
     for turn in range(200):
         expect(tab["#moves button"]).to_have_count(2 * turn)
