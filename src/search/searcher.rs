@@ -19,7 +19,7 @@ use crate::rules::{Game, Move, with_history};
 const POLL: Duration = Duration::from_millis(2);
 /// In a search of no more nodes, starting a thread or the root's last tactic would be much of the cost.
 const BRIEF_NODES: u64 = 256;
-/// The cache gets one part in this many of the memory, and the tree the rest.
+/// The cache gets one part in this many of the memory, and the tree has the rest.
 const CACHE_SHARE: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
