@@ -47,6 +47,8 @@ pub fn in_self_play(fresh: Game, time: Duration) -> Result<Feed> {
             full_share: 0.25,
             considered: 16,
             max_plies: 400,
+            restart_share: 0.0,
+            fort_restarts: 0,
             seed: 0,
         },
         network: NetworkOptions::default(),

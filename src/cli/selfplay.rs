@@ -53,6 +53,12 @@ pub struct Args {
     /// A file of training games; a quarter of ours begin inside them
     #[arg(long, value_name = "FILE")]
     starts: Option<PathBuf>,
+    /// The share of games that are played again from where their searches were most wrong
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = within(0.0..=1.0))]
+    restart_share: f64,
+    /// Times that the end of a game is played again if it was a fort
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = within(0..=100u32))]
+    fort_restarts: u32,
     /// Makes the games repeatable [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -82,6 +88,8 @@ pub fn run(args: Args) -> Result<()> {
             full_share: args.full_share,
             considered: args.considered,
             max_plies: args.max_plies,
+            restart_share: args.restart_share,
+            fort_restarts: args.fort_restarts,
             seed: args.seed.unwrap_or_else(rand::random),
         },
         network: NetworkOptions { many_games: true, ..args.network.options(args.threads.count()) },

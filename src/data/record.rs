@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use prost::Message;
 
 use crate::notation::{fen, parse_rules, text};
-use crate::rules::{Game, GameResult, Move, Rules, Setup, Side};
+use crate::rules::{Game, GameResult, Move, Outcome, Rules, Setup, Side};
 
 /// The ending of a file's name, without the dot.
 pub const EXTENSION: &str = "games";
@@ -21,6 +21,8 @@ const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 256 << 20;
 /// Probabilities are stored as whole parts of this, and values as whole parts of half of it.
 const SCALE: f32 = u16::MAX as f32 - 1.0;
+/// How much of the next ply's averaged value each ply keeps: a horizon of about ten plies.
+const VALUE_DECAY: f32 = 0.9;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct GameFile {
@@ -99,6 +101,22 @@ impl Ply {
 }
 
 impl GameRecord {
+    /// For each ply's mover, a decaying average of the search values from there on, which ends in
+    /// the result. NaN where the ply had no search.
+    pub(crate) fn later_values(&self, outcome: Option<Outcome>) -> Vec<f32> {
+        let sign = |side| if side == Side::Attackers { 1.0 } else { -1.0 };
+        let mut average = outcome.and_then(|outcome| outcome.winner).map_or(0.0, sign);
+        let mut values = vec![f32::NAN; self.plies.len()];
+        for (index, ply) in self.plies.iter().enumerate().rev() {
+            if matches!(ply.kind, PlyKind::Quick | PlyKind::Full) {
+                let mover = sign(self.start.turn) * if index % 2 == 0 { 1.0 } else { -1.0 };
+                average = VALUE_DECAY * average + (1.0 - VALUE_DECAY) * mover * ply.value;
+                values[index] = mover * average;
+            }
+        }
+        values
+    }
+
     /// Plays the game through, checking every move, every target and the ending.
     pub fn replay(&self, rules: &Arc<Rules>) -> Result<Game> {
         let mut game = Game::from_setup(rules.clone(), self.start.clone())?;

@@ -8,10 +8,7 @@ use rand::{Rng, RngExt};
 use serde::Serialize;
 
 use super::{End, GameRecord, PlyKind};
-use crate::rules::{Game, GameResult, Outcome, Side};
-
-/// How much of the next ply's averaged value each ply keeps: a horizon of about ten plies.
-const VALUE_DECAY: f32 = 0.9;
+use crate::rules::{Game, GameResult, Outcome};
 
 /// A game, with the targets that depend on all of it.
 pub struct Entry {
@@ -19,24 +16,14 @@ pub struct Entry {
     pub fresh: Arc<Game>,
     pub record: GameRecord,
     pub outcome: Option<Outcome>,
-    /// For each ply's mover, a decaying average of the search values from there on, which ends in
-    /// the result. NaN where the ply had no search.
+    /// [`GameRecord::later_values`].
     pub search_values: Vec<f32>,
 }
 
 impl Entry {
     pub fn new(record: GameRecord, fresh: &Arc<Game>) -> Result<Entry> {
         let outcome = record.replay(fresh.rules())?.outcome();
-        let sign = |side| if side == Side::Attackers { 1.0 } else { -1.0 };
-        let mut average = outcome.and_then(|outcome| outcome.winner).map_or(0.0, sign);
-        let mut search_values = vec![f32::NAN; record.plies.len()];
-        for (index, ply) in record.plies.iter().enumerate().rev() {
-            if matches!(ply.kind, PlyKind::Quick | PlyKind::Full) {
-                let mover = sign(record.start.turn) * if index % 2 == 0 { 1.0 } else { -1.0 };
-                average = VALUE_DECAY * average + (1.0 - VALUE_DECAY) * mover * ply.value;
-                search_values[index] = mover * average;
-            }
-        }
+        let search_values = record.later_values(outcome);
         Ok(Entry { fresh: fresh.clone(), record, outcome, search_values })
     }
 

@@ -4,6 +4,7 @@ mod family;
 mod invention;
 mod player;
 mod run;
+mod start;
 mod turn;
 
 use serde::Serialize;
@@ -21,5 +22,9 @@ pub struct Settings {
     /// The most moves that a search starts with.
     pub considered: u32,
     pub max_plies: usize,
+    /// The share of games that are played again from where their searches were most wrong.
+    pub restart_share: f64,
+    /// How many times the end of a game is played again if it was a fort.
+    pub fort_restarts: u32,
     pub seed: u64,
 }

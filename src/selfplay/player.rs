@@ -1,11 +1,10 @@
 //! One game of self-play, from its varied start to its record.
 
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::turn::{Effort, Turn};
-use super::{Plan, Settings};
+use super::{Plan, Settings, start};
 use crate::data::{End, GameRecord, Ply, PlyKind};
 use crate::net::Query;
 use crate::net::planes::PlaneSet;
@@ -13,9 +12,8 @@ use crate::notation::{fen, join};
 use crate::rules::{AnyHistory, Game, with_history};
 use crate::search::tree::Tree;
 
-/// The share of the games with no borrowed start that begin with up to [`RANDOM_PLIES`] moves chosen blindly.
-const RANDOM_SHARE: f64 = 0.5;
-const RANDOM_PLIES: usize = 4;
+/// A restart has full searches for so many plies, to find what the first game missed.
+const RESTART_PLIES: usize = 8;
 /// Noise counts in full only this early. Later, stronger moves make truer results: quick searches
 /// have none, and full ones choose among their contenders with [`LATE_NOISE`] of it.
 const NOISY_PLIES: usize = 24;
@@ -31,34 +29,23 @@ pub(super) struct Player {
     /// The game's own history, on which searches make and take back their moves.
     history: AnyHistory,
     plies: Vec<Ply>,
+    /// If it is a restart, the plies that it began with.
+    restarted_at: Option<usize>,
     tree: Tree,
     turn: Option<Turn>,
     rng: Xoshiro256PlusPlus,
 }
 
 impl Player {
-    /// The game depends on the seed, its number and the network alone.
-    pub fn new(plan: &Plan, number: u64) -> Player {
-        let Plan { settings, ref fresh, ref starts, borrowed_share, .. } = *plan;
+    /// The game depends on the seed, its number, any `restart` and the network alone.
+    pub fn new(plan: &Plan, number: u64, restart: Option<Game>) -> Player {
+        let settings = plan.settings;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed.rotate_left(32) ^ number);
-        let mut game = fresh.clone();
-        if let Some(model) = starts.choose(&mut rng).filter(|_| rng.random_bool(borrowed_share)) {
-            game = model.clone();
-            let kept = rng.random_range(0..=game.moves().len().min(settings.max_plies / 2));
-            while game.moves().len() > kept {
-                game.undo();
-            }
-        } else if rng.random_bool(RANDOM_SHARE) {
-            for _ in 0..rng.random_range(1..=RANDOM_PLIES).min(settings.max_plies / 2) {
-                game.legal_moves().choose(&mut rng).map(|&mv| game.play(mv));
-            }
-        }
-        if game.outcome().is_some() {
-            game.undo();
-        }
+        let restarted_at = restart.as_ref().map(|game| game.moves().len());
+        let game = restart.unwrap_or_else(|| start::opening(plan, &mut rng));
         let plies = game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Opening)).collect();
-        let history = game.history().clone();
-        Player { settings, game, history, plies, tree: Tree::new(usize::MAX), turn: None, rng }
+        let (history, tree) = (game.history().clone(), Tree::new(usize::MAX));
+        Player { settings, game, history, plies, restarted_at, tree, turn: None, rng }
     }
 
     fn is_decided(&self) -> bool {
@@ -71,7 +58,9 @@ impl Player {
         let Settings { full_simulations, quick_simulations, full_share, considered, .. } =
             self.settings;
         let thrift = if self.is_decided() { 4 } else { 1 };
-        let (kind, simulations) = if self.rng.random_bool(full_share / f64::from(thrift)) {
+        let is_full = self.restarted_at.is_some_and(|at| self.plies.len() < at + RESTART_PLIES)
+            || self.rng.random_bool(full_share / f64::from(thrift));
+        let (kind, simulations) = if is_full {
             (PlyKind::Full, full_simulations)
         } else {
             (PlyKind::Quick, (quick_simulations / thrift).max(quick_simulations.min(4)))
@@ -126,8 +115,12 @@ impl Player {
         format!("{} moves {}", fen::long(self.game.start()), join(moves))
     }
 
-    pub fn into_record(self) -> GameRecord {
+    /// The record, and the positions that are to be played again.
+    pub fn finish(mut self) -> (GameRecord, Vec<Game>) {
         let end = if self.game.outcome().is_some() { End::Finished } else { End::Cut };
-        GameRecord { start: self.game.start().clone(), plies: self.plies, end }
+        let record = GameRecord { start: self.game.start().clone(), plies: self.plies, end };
+        let (played, is_restart) = ((&self.game, &record), self.restarted_at.is_some());
+        let restarts = start::restarts(&self.settings, played, is_restart, &mut self.rng);
+        (record, restarts)
     }
 }

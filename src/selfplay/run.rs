@@ -176,13 +176,15 @@ struct Group {
     /// For each game that there is room for, its query and that query's key in the cache.
     queries: Vec<Query>,
     keys: Vec<u64>,
+    /// Where its next games begin.
+    restarts: Vec<Game>,
     is_out: bool,
 }
 
 impl Group {
     fn new(room: usize) -> Group {
         let (queries, keys) = (vec![Query::default(); room], vec![0; room]);
-        Group { games: Vec::new(), queries, keys, is_out: false }
+        Group { games: Vec::new(), queries, keys, restarts: Vec::new(), is_out: false }
     }
 }
 
@@ -206,7 +208,7 @@ impl Worker<'_> {
     }
 
     /// Plays each game, or its successor, until it needs the network. False if none is left.
-    fn gather(&mut self, Group { games, queries, keys, .. }: &mut Group) -> bool {
+    fn gather(&mut self, Group { games, queries, keys, restarts, .. }: &mut Group) -> bool {
         let Shared { plan, cache, .. } = self.shared;
         let mut ready = 0;
         while ready < queries.len() {
@@ -215,14 +217,16 @@ impl Worker<'_> {
                 if number >= plan.games {
                     break;
                 }
-                let player = Player::new(plan, number);
+                let player = Player::new(plan, number, restarts.pop());
                 games.push((player, self.generation));
             }
             let (player, query) = (&mut games[ready].0, &mut queries[ready]);
             if !player.advance(self.planes, query) {
                 let (player, generation) = games.swap_remove(ready);
                 self.shared.spoiled.store(0, Relaxed);
-                let _ = self.sender.send((player.into_record(), generation));
+                let (record, again) = player.finish();
+                restarts.extend(again);
+                let _ = self.sender.send((record, generation));
                 continue;
             }
             keys[ready] = cache.key(query);

@@ -42,6 +42,25 @@ fn a_seed_gives_the_same_varied_games_each_labelled_with_its_origin() {
 }
 
 #[test]
+fn a_restart_follows_an_earlier_game_and_then_searches_in_full() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags =
+        "--rules=brandubh|--games=30|--seed=1|--parallel=1|--full-share=0|--restart-share=1";
+    let files = start(folder.path(), flags).finish().1;
+    let games: Vec<_> = files.lines().flat_map(|line| read(line).games).collect();
+    let mut restarts = 0;
+    for (earlier, game) in games.iter().zip(&games[1..]) {
+        if let Some(first) = game.plies.iter().position(|ply| ply.kind == PlyKind::Full) {
+            let kept = game.plies.iter().take_while(|ply| ply.kind == PlyKind::Opening).count();
+            assert!((0..kept).all(|index| game.plies[index].mv == earlier.plies[index].mv));
+            assert!(first < kept + 8);
+            restarts += 1;
+        }
+    }
+    assert!(restarts > 0);
+}
+
+#[test]
 fn the_family_is_played_on_many_boards_and_under_invented_rules() {
     let folder = tempfile::tempdir().unwrap();
     let flags = "--rules=family|--net=none|--games=150|--seed=1";

@@ -18,10 +18,18 @@ _CHOICES = {
     "device": ("auto", "cpu", "cuda"),
     "selfplay_device": ("auto", "cpu"),
 }
-_SHARES = ("full_share", "quick_weight", "search_value", "window_growth", "cooldown")
+_SHARES = (
+    "full_share",
+    "restart_share",
+    "quick_weight",
+    "search_value",
+    "window_growth",
+    "cooldown",
+)
 _MAY_BE_ZERO = (
     *(name for name in _SHARES if name != "full_share"),
     *("inner", "cores", "parallel", "seed", "weight_decay", "warmup_samples", "rating_share"),
+    "fort_restarts",
 )
 _MAX_RATING_SHARE = 0.1
 _PLAIN_PLANES = "base,last2,rep_dst,king12,ones,cap,mob"
@@ -52,6 +60,8 @@ class Settings:
     full_share: float = 0.35
     considered: int = 16
     max_plies: int = 440
+    restart_share: float = 0.0
+    fort_restarts: int = 0
 
     min_window: int = 4_000
     max_window: int = 800_000
