@@ -59,7 +59,7 @@ params! {
     /// Above 1, flattens the network's policy.
     policy_temperature: f32 = 1.3, 0.1..=10.0;
     /// The most value that is given up to win sooner or to lose later.
-    moves_left: f32 = 0.05, 0.0..=1.0;
+    moves_left: f32 = 0.3, 0.0..=1.0;
     /// The most positions in one batch; 0 leaves it to the device.
     batch: u32 = 0, 0..=4096;
 }

@@ -77,7 +77,7 @@ impl Turn {
             params: Params {
                 cpuct: 1.4,
                 fpu: 0.3,
-                moves_left: 0.1,
+                moves_left: 0.2,
                 policy_temperature: POLICY_TEMPERATURE,
                 ..Params::default()
             },

@@ -19,7 +19,7 @@ pub const VARIED_PLIES: usize = 8;
 
 /// Settings that do not follow the engine's defaults, so that reports stay comparable.
 pub fn yardstick() -> Params {
-    Params { cpuct: 1.4, fpu: 0.3, policy_temperature: 1.0, ..Params::default() }
+    Params { cpuct: 1.4, fpu: 0.3, policy_temperature: 1.0, moves_left: 0.3, ..Params::default() }
 }
 
 pub struct Trial {

@@ -7,7 +7,8 @@ use crate::search::Params;
 const GROWTH_VISITS: f32 = 10_000.0;
 /// A simulation under way counts as a visit that found a move this much worse than it seems.
 const VIRTUAL_LOSS: f32 = 0.25;
-/// Moves-left starts to matter at this value, and matters fully at 1.
+/// Moves-left starts to matter at this value, and fully at 1. It grows as a cube, so that little is
+/// given up for haste while the game can still turn.
 const DECIDED: f32 = 0.5;
 /// A move this many plies quicker than its position earns the whole moves-left bonus.
 const FULL_BONUS_PLIES: f32 = 15.0;
@@ -16,7 +17,8 @@ const FULL_BONUS_PLIES: f32 = 15.0;
 /// behind to resist. `value` is the position's; `sooner` is how many plies the move saves.
 #[inline(always)]
 pub fn moves_left_bonus(params: &Params, value: f32, sooner: f32) -> f32 {
-    let urgency = ((value.abs() - DECIDED) / (1.0 - DECIDED)).max(0.0).copysign(value);
+    let lead = ((value.abs() - DECIDED) / (1.0 - DECIDED)).max(0.0).copysign(value);
+    let urgency = lead * lead * lead;
     params.moves_left * urgency * (sooner * (1.0 / FULL_BONUS_PLIES)).clamp(-1.0, 1.0)
 }
 
