@@ -11,7 +11,7 @@ use super::flags::{NetworkFlags, ScopeFlag, ThreadsFlag, within};
 use crate::data::{GameFile, Scope};
 use crate::net::{Network, NetworkOptions};
 use crate::rules::{Game, MAX_PLIES, Rules};
-use crate::selfplay::{self, BORROWED_SHARE, Batch, Plan, Settings};
+use crate::selfplay::{self, Batch, Plan, Settings};
 
 static STOP: AtomicBool = AtomicBool::new(false);
 
@@ -53,6 +53,9 @@ pub struct Args {
     /// A file of training games; a quarter of ours begin inside them
     #[arg(long, value_name = "FILE")]
     starts: Option<PathBuf>,
+    /// The share of games that begin with a handicap that makes them even, for one-sided rules
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = within(0.0..=1.0))]
+    evened_share: f64,
     /// The share of games that are played again from where their searches were most wrong
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = within(0.0..=1.0))]
     restart_share: f64,
@@ -88,13 +91,13 @@ pub fn run(args: Args) -> Result<()> {
             full_share: args.full_share,
             considered: args.considered,
             max_plies: args.max_plies,
+            evened_share: args.evened_share,
             restart_share: args.restart_share,
             fort_restarts: args.fort_restarts,
             seed: args.seed.unwrap_or_else(rand::random),
         },
         network: NetworkOptions { many_games: true, ..args.network.options(args.threads.count()) },
         starts: args.starts.map_or(Ok(Vec::new()), |path| read_starts(&path, scope.rules()?))?,
-        borrowed_share: BORROWED_SHARE,
         fresh: Game::new(scope.rules().map_or_else(|_| Rules::copenhagen().into(), Arc::clone)),
         folder: args.out,
         games: args.games.unwrap_or(u64::MAX),

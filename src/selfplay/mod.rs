@@ -10,7 +10,7 @@ mod turn;
 use serde::Serialize;
 
 pub use family::run_family;
-pub use run::{BORROWED_SHARE, Batch, Plan, run};
+pub use run::{Batch, Plan, run};
 
 /// How games are played. Every file of games records these.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -22,6 +22,8 @@ pub struct Settings {
     /// The most moves that a search starts with.
     pub considered: u32,
     pub max_plies: usize,
+    /// The share of games, other than restarts, that begin with a handicap that makes them even.
+    pub evened_share: f64,
     /// The share of games that are played again from where their searches were most wrong.
     pub restart_share: f64,
     /// How many times the end of a game is played again if it was a fort.

@@ -31,6 +31,9 @@ pub(super) struct Player {
     plies: Vec<Ply>,
     /// If it is a restart, the plies that it began with.
     restarted_at: Option<usize>,
+    /// Starts that the network has yet to judge, and how far from even the best so far is.
+    handicaps: Vec<Game>,
+    lead: f32,
     tree: Tree,
     turn: Option<Turn>,
     rng: Xoshiro256PlusPlus,
@@ -42,10 +45,20 @@ impl Player {
         let settings = plan.settings;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed.rotate_left(32) ^ number);
         let restarted_at = restart.as_ref().map(|game| game.moves().len());
+        let handicaps = if restart.is_some() { vec![] } else { start::handicaps(plan, &mut rng) };
         let game = restart.unwrap_or_else(|| start::opening(plan, &mut rng));
-        let plies = game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Opening)).collect();
-        let (history, tree) = (game.history().clone(), Tree::new(usize::MAX));
-        Player { settings, game, history, plies, restarted_at, tree, turn: None, rng }
+        Player {
+            settings,
+            history: game.history().clone(),
+            plies: game.moves().iter().map(|&mv| Ply::unsearched(mv, PlyKind::Opening)).collect(),
+            game,
+            restarted_at,
+            handicaps,
+            lead: f32::INFINITY,
+            tree: Tree::new(usize::MAX),
+            turn: None,
+            rng,
+        }
     }
 
     fn is_decided(&self) -> bool {
@@ -77,6 +90,10 @@ impl Player {
 
     /// Plays until the network is needed, and fills in `query` for it. False when the game is over.
     pub fn advance(&mut self, planes: &PlaneSet, query: &mut Query) -> bool {
+        if let Some(game) = self.handicaps.last() {
+            *query = with_history!(game.history(), |history| Query::new(planes, history));
+            return true;
+        }
         while self.game.outcome().is_none() && self.plies.len() < self.settings.max_plies {
             let mut turn = self.turn.take().unwrap_or_else(|| {
                 let effort = self.effort();
@@ -106,13 +123,23 @@ impl Player {
 
     /// Takes the answer to the last query.
     pub fn resume(&mut self, query: &Query) {
-        self.turn.as_mut().expect("a query was handed out").resume(&mut self.tree, query);
+        match self.handicaps.pop() {
+            Some(game) if query.answer.value.abs() < self.lead => {
+                (self.history, self.plies) = (game.history().clone(), Vec::new());
+                (self.game, self.lead) = (game, query.answer.value.abs());
+            }
+            Some(_) => {}
+            None => {
+                self.turn.as_mut().expect("a query was handed out").resume(&mut self.tree, query);
+            }
+        }
     }
 
     /// The position of the last query.
     pub fn describe_query(&self) -> String {
-        let moves = self.game.moves().iter().copied().chain(self.turn.iter().flat_map(Turn::path));
-        format!("{} moves {}", fen::long(self.game.start()), join(moves))
+        let game = self.handicaps.last().unwrap_or(&self.game);
+        let moves = game.moves().iter().copied().chain(self.turn.iter().flat_map(Turn::path));
+        format!("{} moves {}", fen::long(game.start()), join(moves))
     }
 
     /// The record, and the positions that are to be played again.

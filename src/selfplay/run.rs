@@ -21,18 +21,14 @@ const CACHE_BYTES_PER_GAME: usize = 512 << 10;
 /// A network that spoils this many games in a row is no use.
 const MAX_SPOILED: u64 = 100;
 
-/// The usual [`Plan::borrowed_share`].
-pub const BORROWED_SHARE: f64 = 0.25;
-
 #[derive(Clone)]
 pub struct Plan {
     pub settings: Settings,
     pub network: NetworkOptions,
     /// A game before its first move.
     pub fresh: Game,
-    /// Games inside which some of ours begin, and the share that do.
+    /// Games inside which some of ours begin.
     pub starts: Vec<Game>,
-    pub borrowed_share: f64,
     pub folder: PathBuf,
     pub games: u64,
     /// Games at once in all; `None` for as many as fill the evaluators' batches.

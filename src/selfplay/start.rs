@@ -1,13 +1,17 @@
-//! Where a game of self-play begins: near the start, inside a borrowed game, or where one of our
-//! own has something to teach.
+//! Where a game of self-play begins: near the start, inside a borrowed game, with a handicap, or
+//! where one of our own has something to teach.
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 use super::{Plan, Settings};
 use crate::data::GameRecord;
-use crate::rules::{Game, Reason};
+use crate::rules::{Game, Piece, Reason, Square};
 
+/// The share of games that begin inside one of [`Plan::starts`], if there are any.
+const BORROWED_SHARE: f64 = 0.25;
+/// The handicaps that are tried for each evened game.
+const TRIES: usize = 8;
 /// The share of the games with no borrowed start that begin with up to [`RANDOM_PLIES`] moves chosen blindly.
 const RANDOM_SHARE: f64 = 0.5;
 const RANDOM_PLIES: usize = 4;
@@ -29,7 +33,7 @@ fn first_plies(game: &Game, count: usize) -> Game {
 /// A game that is not over, and owes nothing to our earlier ones.
 pub(super) fn opening(plan: &Plan, rng: &mut impl Rng) -> Game {
     let (mut game, longest) = (plan.fresh.clone(), plan.settings.max_plies / 2);
-    if let Some(model) = plan.starts.choose(rng).filter(|_| rng.random_bool(plan.borrowed_share)) {
+    if let Some(model) = plan.starts.choose(rng).filter(|_| rng.random_bool(BORROWED_SHARE)) {
         game = first_plies(model, rng.random_range(0..=model.moves().len().min(longest)));
     } else if rng.random_bool(RANDOM_SHARE) {
         for _ in 0..rng.random_range(1..=RANDOM_PLIES).min(longest) {
@@ -40,6 +44,26 @@ pub(super) fn opening(plan: &Plan, rng: &mut impl Rng) -> Game {
         game.undo();
     }
     game
+}
+
+/// A few blind moves, after which one side gives up as many as half of its men.
+fn handicapped(fresh: &Game, rng: &mut impl Rng) -> Option<Game> {
+    let mut game = fresh.clone();
+    for _ in 0..rng.random_range(0..fresh.rules().size()) {
+        game.play(*game.legal_moves().choose(rng)?).ok()?;
+    }
+    let (mut setup, piece) = (game.setup(), *[Piece::Attacker, Piece::Defender].choose(rng)?);
+    let men: Vec<Square> = setup.squares_of(piece).collect();
+    let given_up = rng.random_range(0..=men.len() / 2);
+    men.sample(rng, given_up).for_each(|&square| setup.set(square, None));
+    (setup.last, setup.quiet_plies) = (None, 0);
+    Game::from_setup(fresh.rules().clone(), setup).ok().filter(|game| game.outcome().is_none())
+}
+
+/// Positions of which the most even is to be played, in place of an [`opening`]. There may be none.
+pub(super) fn handicaps(plan: &Plan, rng: &mut impl Rng) -> Vec<Game> {
+    let tries = if rng.random_bool(plan.settings.evened_share) { TRIES } else { 0 };
+    (0..tries).filter_map(|_| handicapped(&plan.fresh, rng)).collect()
 }
 
 /// The ply, among the first `plies`, whose search was furthest from the values that followed.
@@ -87,6 +111,7 @@ mod tests {
         full_share: 0.5,
         considered: 2,
         max_plies: 100,
+        evened_share: 0.0,
         restart_share: 0.0,
         fort_restarts: 0,
         seed: 0,
@@ -115,14 +140,14 @@ mod tests {
         let always = Settings { restart_share: 1.0, ..SETTINGS };
         let breakout = |ply| if ply <= 12 { -0.9 } else { 0.9 };
         assert!(matches!(lengths(always, false, breakout)[..], [9..=12]));
-        assert_eq!(lengths(always, false, |_| 0.9), []);
-        assert_eq!(lengths(SETTINGS, false, breakout), []);
+        assert!(lengths(always, false, |_| 0.9).is_empty());
+        assert!(lengths(SETTINGS, false, breakout).is_empty());
     }
 
     #[test]
     fn a_fort_is_restarted_unless_it_came_from_a_restart() {
         let thrice = Settings { fort_restarts: 3, ..SETTINGS };
         assert!(matches!(lengths(thrice, false, |_| 0.9)[..], [..=11, ..=11, ..=11]));
-        assert_eq!(lengths(thrice, true, |_| 0.9), []);
+        assert!(lengths(thrice, true, |_| 0.9).is_empty());
     }
 }

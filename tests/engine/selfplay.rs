@@ -42,6 +42,19 @@ fn a_seed_gives_the_same_varied_games_each_labelled_with_its_origin() {
 }
 
 #[test]
+fn evened_starts_are_more_even_than_the_usual_ones_under_one_sided_rules() {
+    let folder = tempfile::tempdir().unwrap();
+    let [usual, evened] = [0, 1].map(|share| {
+        let flags = format!("--rules=ashton|--games=30|--seed=1|--evened-share={share}");
+        let files = start(folder.path(), &flags).finish().1;
+        let games = files.lines().flat_map(|line| read(line).games);
+        let firsts = games.flat_map(|game| game.plies.into_iter().find(|it| it.value != 0.0));
+        firsts.map(|ply| ply.value.abs()).sum::<f32>()
+    });
+    assert!(evened < 0.7 * usual, "{evened} against {usual}");
+}
+
+#[test]
 fn a_restart_follows_an_earlier_game_and_then_searches_in_full() {
     let folder = tempfile::tempdir().unwrap();
     let flags =

@@ -20,6 +20,7 @@ _CHOICES = {
 }
 _SHARES = (
     "full_share",
+    "evened_share",
     "restart_share",
     "quick_weight",
     "search_value",
@@ -60,6 +61,7 @@ class Settings:
     full_share: float = 0.35
     considered: int = 16
     max_plies: int = 440
+    evened_share: float = 0.0
     restart_share: float = 0.0
     fort_restarts: int = 0
 

@@ -22,7 +22,8 @@ _MAX_FAILURES = 3
 
 def selfplay_flags(run: Run, settings: Settings) -> list[str]:
     """Those that are the same on any machine."""
-    names = ("rules", *BUDGETS, "games_per_file", "restart_share", "fort_restarts")
+    starts = ("evened_share", "restart_share", "fort_restarts")
+    names = ("rules", *BUDGETS, *starts, "games_per_file")
     return [
         *(f"--{name.replace('_', '-')}={getattr(settings, name)}" for name in names),
         *([f"--starts={run.starts}"] if run.starts.exists() else []),
