@@ -46,11 +46,14 @@ impl Embedded {
     }
 
     /// The network trained for these rules. Failing that, the Copenhagen one serves wherever the
-    /// board and the corners are the same, and the family's elsewhere.
+    /// board, the corners and the king are the same, and the family's elsewhere.
     pub fn suiting(rules: &Rules) -> Option<&'static Embedded> {
         let trained_for = |name: &str| ALL.iter().find(|network| network.rules == name);
+        let (copenhagen, king) =
+            (Rules::copenhagen(), |it: &Rules| (it.king_capture, it.king_arms));
+        let is_like = rules.resembles(&copenhagen) && king(rules) == king(&copenhagen);
         trained_for(&rules.name)
-            .or_else(|| rules.resembles(&Rules::copenhagen()).then(Embedded::copenhagen))
+            .or_else(|| is_like.then(Embedded::copenhagen))
             .or_else(|| trained_for(FAMILY).filter(|_| rules.size() >= SMALLEST_OF_FAMILY))
     }
 
@@ -68,6 +71,8 @@ impl Embedded {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::notation::opentafl::write_position;
+    use crate::notation::parse_rules;
 
     #[test]
     fn each_file_says_that_it_is_for_the_rules_that_it_is_listed_under() {
@@ -81,18 +86,16 @@ mod tests {
     }
 
     #[test]
-    fn the_copenhagen_network_serves_just_the_sets_with_its_board_and_corners() {
+    fn the_copenhagen_network_serves_just_the_sets_with_its_board_corners_and_king() {
         let is_served = |rules: &Rules| Embedded::suiting(rules) == Some(Embedded::copenhagen());
         let served: Vec<String> = Rules::presets().filter(is_served).map(|r| r.name).collect();
-        let others = [
-            "hnefataflorg-copenhagen11",
-            "opentafl-copenhagen",
-            "opentafl-fetlar",
-            "old-hnefatafl",
-        ];
+        let others = ["hnefataflorg-copenhagen11", "opentafl-copenhagen", "opentafl-fetlar"];
         assert_eq!(
             (served[0].as_str(), &served[1..]),
             ("copenhagen11x11", &others.map(String::from)[..])
         );
+        let start = write_position(&Rules::copenhagen().start);
+        let with = |knob| is_served(&parse_rules(&format!("{knob} start:{start}")).unwrap());
+        assert_eq!(["atkf:n", "ks:w", "ka:n"].map(with), [true, false, false]);
     }
 }

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::invention::invent;
 use super::{Batch, Plan, Settings, run};
-use crate::net::Network;
+use crate::net::{Embedded, Network};
 use crate::rules::{Game, Rules};
 
 /// What all the invented sets count for, beside one that is built in.
@@ -35,7 +35,9 @@ impl Member {
     fn weight(&self) -> f64 {
         let base = match &self.rules {
             None => INVENTED_WEIGHT,
-            Some(rules) if rules.resembles(&Rules::copenhagen()) => COPENHAGEN_WEIGHT,
+            Some(rules) if Embedded::suiting(rules) == Some(Embedded::copenhagen()) => {
+                COPENHAGEN_WEIGHT
+            }
             Some(_) => 1.0,
         };
         base * (LEAST_ERROR + self.error)

@@ -21,7 +21,8 @@ fn every_rule_set_is_played_by_what_suits_it() {
     for rules in hnefi::rules::Rules::presets().map(|rules| rules.name).chain([SEA_BATTLE.into()]) {
         engine.ok(&format!("set_rules {rules}"));
         let about: Value = serde_json::from_str(&engine.ok("get_rules")).unwrap();
-        let is_like = about["size"] == 11 && about["escape"] == "corner";
+        let is_like =
+            about["size"] == 11 && about["escape"] == "corner" && about["king_capture"] == "strong";
         assert_eq!(engine.ok("get_network") == copenhagen, is_like, "{rules}");
         for _ in 0..4 {
             assert!(engine.ok("genmove").contains('-'));
@@ -72,17 +73,22 @@ fn a_draw_is_reported_in_every_dialect() {
 
 #[test]
 fn fairness_counts_every_game_once_and_is_fixed_by_its_seed() {
-    let flags = ["--rules", "brandubh", "--games", "12", "--nodes", "30", "--max-plies", "30"];
-    let report = fairness(&[&flags[..], &["--threads", "1"]].concat());
+    // With no network, so that how the games go does not change with training.
+    let flags = ["--rules=brandubh", "--games=12", "--nodes=30", "--max-plies=30", "--net=none"];
+    let report = fairness(&flags);
     let games = ["attackers", "defenders", "drawn", "unfinished"]
         .map(|key| report[key]["games"].as_u64().unwrap());
-    assert_eq!((games.iter().sum::<u64>(), &report["network"]), (12, &"family.int8.onnx".into()));
+    assert_eq!(games.iter().sum::<u64>(), 12);
     assert!(games[0] + games[1] > 0 && report["duplicates"].as_u64() < Some(6), "{report}");
-    assert_eq!(fairness(&[&flags[..], &["--threads", "3"]].concat()), report);
-    assert_ne!(
-        fairness(&[&flags[..], &["--seed", "2"]].concat())["mean_plies"],
-        report["mean_plies"]
-    );
+    assert_ne!(fairness(&[&flags[..], &["--seed=2"]].concat())["mean_plies"], report["mean_plies"]);
+}
+
+#[test]
+fn fairness_plays_the_same_games_with_the_family_network_on_any_number_of_threads() {
+    let flags = ["--rules=brandubh", "--games=12", "--nodes=30", "--max-plies=60"];
+    let report = fairness(&[&flags[..], &["--threads=1"]].concat());
+    assert_eq!(report["network"], "family.int8.onnx");
+    assert_eq!(fairness(&[&flags[..], &["--threads=3"]].concat()), report);
 }
 
 #[test]
