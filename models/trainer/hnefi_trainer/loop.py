@@ -157,6 +157,8 @@ class _Loop:
             if state.seconds - drawn > _REPORT_SECONDS:
                 drawn = state.seconds
                 report.write(self._run)
+        # The checkpoint counts the core-hours, and games may have been played since the last step.
+        self._run.save_checkpoint(self._learner.checkpoint())
         self._run.save_state(state)
 
     def _stop(self, *_: object) -> None:

@@ -101,6 +101,7 @@ def test_a_run_is_paused_killed_carried_on_published_and_begun_anew(engine, tmp_
     loop.train(engine, fresh, source, settings, {}, minutes=0.03)
     after = fresh.load_checkpoint()
     assert (after.samples, after.steps) == (published.samples, published.steps)
+    assert after.core_hours > published.core_hours
     torch.testing.assert_close(after.network.state_dict(), published.network.state_dict())
 
 
