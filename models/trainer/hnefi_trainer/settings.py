@@ -39,7 +39,7 @@ _PLAIN_PLANES = "base,last2,rep_dst,king12,ones,cap,mob"
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the preset for a small CPU machine."""
+    """The defaults suit a small CPU machine. A run that was saved without a setting gets them."""
 
     rules: str = "copenhagen"
     planes: str = f"{_PLAIN_PLANES},rays,goal12,land"
@@ -137,7 +137,7 @@ def _fault(name: str, value: str | float) -> str | None:
 
 
 PRESETS = {
-    "cpu": Settings(),
+    "cpu": Settings(restart_share=0.4, fort_restarts=3),
     FAMILY: Settings(
         rules=FAMILY,
         planes=f"{Settings.planes},rules",

@@ -40,4 +40,5 @@ def test_the_manual_gives_every_setting_with_its_values():
             if cell := cell.strip(" `"):
                 assert preset.changed({field.name: cell}) == preset, field.name
             else:
-                assert getattr(preset, field.name) == getattr(Settings(), field.name), field.name
+                usual = getattr(PRESETS["cpu"], field.name)
+                assert getattr(preset, field.name) == usual, field.name
