@@ -73,7 +73,13 @@ class Batch:
         return {name: array for name, array in vars(self).items() if isinstance(array, Tensor)}
 
     def to(self, device: torch.device) -> "Batch":
-        moved: dict[str, Any] = {name: array.to(device) for name, array in self.arrays().items()}
+        """From pinned memory, a copy need not wait for the GPU to finish the step before."""
+        moved: dict[str, Any] = {
+            name: array
+            if device.type == "cpu"
+            else array.pin_memory().to(device, non_blocking=True)
+            for name, array in self.arrays().items()
+        }
         return replace(self, **moved)
 
     def padded(self, width: int) -> "Batch":

@@ -40,7 +40,7 @@ def pick_device(name: str) -> torch.device:
 
 def server_threads(settings: Settings, device: torch.device) -> int:
     """One thread makes batches far faster than a CPU can learn from them."""
-    return 1 if device.type == "cpu" else min(4, settings.count_cores())
+    return 1 if device.type == "cpu" else min(8, settings.count_cores())
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -16,6 +16,7 @@ from .designs import build
 from .export import run_onnx
 from .model import FAMILY, SEPARABLE, Design, Network
 from .plain import ConvNorm, PlainNetwork
+from .separable import SeparableNetwork
 from .settings import DESIGN, Settings
 
 _FILTER_LENGTH = 0.6
@@ -47,14 +48,16 @@ def begin(
     settings = preset.changed(changes)
     torch.manual_seed(settings.seed)
     network = build(design_of(engine, settings))
-    if old is None:
-        return Checkpoint(network), settings
-    if not _inherit(network, old.network):
+    if old and not _inherit(network, old.network):
         raise TrainerError(
             f"the weights of {source} do not fit this design: it may only gain blocks or "
             "head=ends, or turn plain blocks into another kind; a separable one may also gain "
             "channels and planes. Start FROM=nothing, or teach the design with train-distil"
         )
+    if isinstance(network, SeparableNetwork):
+        network.amplify(settings.amplify)
+    if old is None:
+        return Checkpoint(network), settings
     if network.design.rules != old.network.design.rules:
         old = replace(old, samples=0, steps=0)
     return replace(old, network=network, training={}), settings

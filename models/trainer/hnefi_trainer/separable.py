@@ -124,6 +124,15 @@ class SeparableNetwork(Network):
             if isinstance(layer, Dense):
                 layer.constrain()
 
+    @torch.no_grad()
+    def amplify(self, gain: float) -> None:
+        """Multiply every activation by `gain`. Only clipping and rounding change the outputs."""
+        biases = (bias for name, bias in self.tower.named_parameters() if name.endswith("bias"))
+        for tensor in (*self.stem.parameters(), *biases):
+            tensor.mul_(gain)
+        for head in (self.policy, self.reply, self.value_squares, self.future):
+            head.weight /= gain
+
     def filters(self) -> list[Tensor]:
         tower = (layer for layer in self.tower.modules() if isinstance(layer, Dense))
         heads = (self.policy, self.reply, self.value_squares)

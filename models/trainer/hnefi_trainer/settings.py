@@ -48,6 +48,7 @@ class Settings:
     block: str = "separable"
     head: str = "ends"
     inner: int = 0
+    amplify: float = 1.0
 
     device: str = "cpu"
     selfplay_device: str = "auto"
@@ -92,6 +93,8 @@ class Settings:
                 raise TrainerError(f"{name} must be {fault}, not {value}")
         if self.min_window > self.max_window:
             raise TrainerError("min_window must not be more than max_window")
+        if self.amplify != 1 and self.block != SEPARABLE:
+            raise TrainerError(f"amplify is only for block={SEPARABLE}")
         if self.rules == FAMILY and self.block != SEPARABLE:
             raise TrainerError(f"only block={SEPARABLE} suits every board, as the {FAMILY} needs")
 

@@ -10,7 +10,7 @@ from .data import Batch
 
 _WARM_STEPS = 3
 """Steps that compile and allocate, and so cannot be captured."""
-_WIDTH_STEP = 256
+_WIDTH_STEP = 96
 """Lists of moves are padded to a multiple of this, so that one graph serves nearly every batch."""
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from conftest import FIXTURES, ROOT, STARTER, TINY, steadily
+from conftest import FIXTURES, ROOT, SEPARABLE, STARTER, TINY, lively, steadily
 
 from hnefi_trainer import TrainerError
 from hnefi_trainer.checkpoint import Checkpoint
@@ -13,6 +13,7 @@ from hnefi_trainer.learner import Learner, learning_rate
 from hnefi_trainer.losses import chances_worth, measure
 from hnefi_trainer.muon import orthogonalise
 from hnefi_trainer.origin import begin, import_starter, unfold_norms
+from hnefi_trainer.separable import WEIGHT_STEPS
 from hnefi_trainer.settings import PRESETS, parse_changes
 from hnefi_trainer.teacher import Teacher
 
@@ -49,6 +50,21 @@ def test_the_shipped_network_gains_blocks_without_changing_its_outputs(engine):
     assert torch.equal(new(planes).policy, old(planes).policy)
 
 
+def test_an_amplified_network_computes_the_same_with_less_rounding(engine, tmp_path):
+    source, network = tmp_path / "faint.safetensors", lively(engine, **SEPARABLE)
+    network.amplify(1 / 8)
+    for head in (network.policy, network.value_squares):
+        head.weight.data = torch.randint_like(head.weight, -30, 30) * 2 / WEIGHT_STEPS
+    source.write_bytes(Checkpoint(network).encode())
+    old, new = (begin(engine, source, TINY, {"amplify": gain})[0].network for gain in "12")
+    planes = (torch.rand(8, old.design.inputs, 11, 11) < 0.2).float()
+    exact, amplified = (net.eval()(planes) for net in (old, new))
+    assert torch.allclose(amplified.policy, exact.policy, atol=1e-5)
+    assert torch.allclose(amplified.wdl, exact.wdl, atol=1e-5)
+    before, after = ((net.train()(planes).policy - exact.policy).std() for net in (old, new))
+    assert after < 0.7 * before
+
+
 def test_a_teacher_gives_its_own_outputs_as_targets(engine):
     network = Checkpoint.load(ROOT / "models/plain-10x32.safetensors").network
     student = replace(network.design, planes=f"{network.design.planes},rays")
@@ -65,6 +81,7 @@ def test_a_teacher_gives_its_own_outputs_as_targets(engine):
     ("source", "changes", "message"),
     [
         (STARTER, {"channels": "48"}, "do not fit"),
+        (STARTER, {"amplify": "2"}, "only for block=separable"),
         (STARTER, {"rules": "tablut"}, "do not fit"),
         (STARTER, {"planes": "base,last2,rep_dst,king12,ply,mob,cap"}, "do not fit"),
         (STARTER.with_suffix(".int8.onnx"), {}, "only the float32 starter"),
