@@ -5,7 +5,8 @@ RUN ?= $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/hnefi/runs/$(PRESET)
 STARTER := models/starter-10x32
 PLAIN := models/plain-10x32.safetensors
 # A new run on a CPU carries on from a committed checkpoint: one that SET's design can grow from.
-START_cpu := $(if $(filter block=plain block=se block=pool block=sight,$(SET)),$(PLAIN),models/hnefi.safetensors)
+SEPARABLE := models/$(if $(filter channels=32 inner=32,$(SET)),narrow,hnefi).safetensors
+START_cpu := $(if $(filter block=plain block=se block=pool block=sight,$(SET)),$(PLAIN),$(SEPARABLE))
 START_family := models/family.safetensors
 
 TRAINER_DIR := models/trainer

@@ -117,6 +117,7 @@ class Server(AbstractContextManager["Server"]):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             process_group=0,
+            pipesize=1 << 20,
         )
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._requests, self._replies = self._process.stdin, self._process.stdout

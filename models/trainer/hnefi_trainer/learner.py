@@ -113,8 +113,7 @@ class Learner:
         self._figures: list[str] = []
         self._step: Callable[[Batch], Tensor] = self._descend
         if is_captured(device):
-            for block in self._network.tower:
-                block.compile(dynamic=False)
+            self._network.compile_parts()
             by_size = defaultdict[int, Captured](lambda: Captured(self._descend))
             self._step = lambda batch: by_size[batch.size](batch)
 

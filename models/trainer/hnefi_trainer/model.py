@@ -80,6 +80,11 @@ class Network(nn.Module):
     def constrain(self) -> None:
         """After a step, bring the weights back to where the engine runs them fastest."""
 
+    def compile_parts(self) -> None:
+        """For a GPU. Blocks of one kind share their compiled code."""
+        for block in self.tower:
+            block.compile(dynamic=False)
+
     def conclude(self, policy: Tensor, reply: Tensor, pooled: Tensor, future: Tensor) -> Outputs:
         """The outputs, given all that is computed square by square."""
         summary = self.value_hidden(pooled).relu()

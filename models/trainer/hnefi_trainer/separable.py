@@ -119,6 +119,14 @@ class SeparableNetwork(Network):
         )
         return self.conclude(policy, reply, pooled, self.future(squares))
 
+    def compile_parts(self) -> None:
+        super().compile_parts()
+        for head in self._heads():
+            head.compile(dynamic=False)
+
+    def _heads(self) -> tuple[Dense, ...]:
+        return self.policy, self.reply, self.value_squares, self.future
+
     def constrain(self) -> None:
         for layer in (*self.tower.modules(), self.policy, self.value_squares):
             if isinstance(layer, Dense):
@@ -130,7 +138,7 @@ class SeparableNetwork(Network):
         biases = (bias for name, bias in self.tower.named_parameters() if name.endswith("bias"))
         for tensor in (*self.stem.parameters(), *biases):
             tensor.mul_(gain)
-        for head in (self.policy, self.reply, self.value_squares, self.future):
+        for head in self._heads():
             head.weight /= gain
 
     def filters(self) -> list[Tensor]:

@@ -1,7 +1,8 @@
 """Writes a separable network as an ONNX graph, part for part as `separable` computes it.
 
 The int8 file differs from the float32 one only in holding its dense weights as bytes, and in its
-signature. The engine's kernels find its weights by name: see `src/net/backends/native/weights.rs`.
+signature. The fp16 file is laid out to start quickly on a GPU.
+The engine's kernels find its weights by name: see `src/net/backends/native/weights.rs`.
 """
 
 import hashlib
@@ -47,16 +48,41 @@ class _Graph(FloatGraph):
         constants = self.numbers(weight.detach(), f"{name}.weight"), self._bias(name, bias)
         return self.node("Conv", [x, *constants], kernel_shape=weight.shape[2:], **window)
 
+    def pointwise(self, x: str, name: str, weight: Tensor, bias: Tensor) -> str:
+        """A 1x1 convolution. In fp16 it is a product of matrices, which cuDNN need not plan."""
+        if self._kind is not np.float16:
+            return self.convolve(x, name, weight[:, :, None, None], bias)
+        squares = self.node("Transpose", [x], perm=[0, 2, 3, 1])
+        product = self.node("MatMul", [squares, self.numbers(weight.detach().T, f"{name}.weight")])
+        biased = self.node("Add", [product, self._bias(name, bias)])
+        return self.node("Transpose", [biased], perm=[0, 3, 1, 2])
+
+    def depthwise(self, x: str, name: str, window: Tensor, bias: Tensor) -> str:
+        """In fp16 it is a full convolution with zeros off its diagonal, which a runtime fills in.
+
+        cuDNN compiles a kernel for each grouped one in each session, a fifth of a second at a time.
+        """
+        window, pads = window.view(-1, 1, 3, 3), [1] * 4
+        if self._kind is not np.float16:
+            return self.convolve(x, name, window, bias, group=len(window), pads=pads)
+        diagonal = self.constant(array_of(torch.eye(len(window))[:, :, None, None]))
+        full = self.node("Mul", [self.constant(array_of(window), f"{name}.weight"), diagonal])
+        weight = self.node("Cast", [full], to=onnx.TensorProto.FLOAT16)
+        return self.node(
+            "Conv", [x, weight, self._bias(name, bias)], kernel_shape=[3, 3], pads=pads
+        )
+
     def _bias(self, name: str, bias: Tensor) -> str:
         return self.numbers(bias.detach(), f"{name}.bias")
 
     def dense(self, x: str, name: str, layer: Dense, gain: float = 1.0) -> str:
         """`layer` of `gain` times `x`."""
-        x, weight = self.clip(x, INPUT_TOP / gain), round_weights(layer.weight)[:, :, None, None]
+        x, weight = self.clip(x, INPUT_TOP / gain), round_weights(layer.weight)
         if not self._has_bytes:
-            return self.convolve(x, name, gain * weight, layer.bias)
+            return self.pointwise(x, name, gain * weight, layer.bias)
         steps = self.constant(
-            array_of(WEIGHT_STEPS * weight).round().astype(np.int8), f"{name}.weight"
+            array_of(WEIGHT_STEPS * weight[:, :, None, None]).round().astype(np.int8),
+            f"{name}.weight",
         )
         floats = self.node("Cast", [steps], to=onnx.TensorProto.FLOAT)
         scaled = self.node("Mul", [floats, self.numbers(gain / WEIGHT_STEPS)])
@@ -88,10 +114,7 @@ class _Graph(FloatGraph):
 
 def _block(graph: _Graph, name: str, block: Block, x: str) -> str:
     hidden = graph.clip(graph.dense(x, f"{name}.expand", block.expand), HIDDEN_TOP)
-    window = block.window.view(-1, 1, 3, 3)
-    near = graph.convolve(
-        hidden, f"{name}.window", window, block.bias, group=len(window), pads=[1] * 4
-    )
+    near = graph.depthwise(hidden, f"{name}.window", block.window, block.bias)
     far = [
         graph.dense(graph.line_means(hidden, axis), f"{name}.{part}", layer, LINE_GAIN)
         for part, layer, axis in (("ranks", block.ranks, 3), ("files", block.files, 2))
@@ -151,7 +174,7 @@ def _places(graph: _Graph, side: str) -> str:
 def write(network: SeparableNetwork, precision: Precision) -> bytes:
     design, stem = network.design, network.stem
     graph = _Graph(precision, design.size)
-    x = graph.convolve(graph.enter("input"), "stem", stem.weight[:, :, None, None], stem.bias)
+    x = graph.pointwise(graph.enter("input"), "stem", stem.weight, stem.bias)
     for number, block in enumerate(network.tower):
         assert isinstance(block, Block)
         x = _block(graph, f"tower.{number}", block, x)

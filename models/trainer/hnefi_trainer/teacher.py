@@ -34,8 +34,7 @@ class Teacher:
         if device.type == "cpu":
             self._session = open_session(export(network, "int8", server, 1024)[0])
         if is_captured(device):
-            for block in self._network.to(memory_format=torch.channels_last).tower:
-                block.compile(dynamic=False)
+            self._network.to(memory_format=torch.channels_last).compile_parts()
 
     @torch.no_grad()
     def __call__(self, batch: Batch) -> Batch:

@@ -5,9 +5,10 @@ from collections import Counter
 import onnx
 import onnxruntime
 import pytest
-from conftest import SEPARABLE, STARTER, TINY, lively
+from conftest import ROOT, SEPARABLE, STARTER, TINY, lively
 
-from hnefi_trainer.checkpoint import Checkpoint
+from hnefi_trainer import separable_writer
+from hnefi_trainer.checkpoint import SUFFIX, Checkpoint
 from hnefi_trainer.data import Server
 from hnefi_trainer.export import LIMITS, SUFFIXES, Strayed, check, export, publish
 from hnefi_trainer.origin import begin
@@ -43,6 +44,16 @@ def test_an_int8_tower_stays_in_integers_and_in_one_layout(engine, server, block
     constants = onnx.load_model_from_string(model).graph.initializer
     weights = [onnx.numpy_helper.to_array(t) for t in constants if t.data_type == t.INT8]
     assert max(abs(array).max() for array in weights) == 63
+
+
+@pytest.mark.parametrize("name", ["hnefi", "narrow", "family", "ashton"])
+def test_a_file_for_gpus_has_no_grouped_convolution_for_cudnn_to_compile(name):
+    stem = ROOT / "models" / name
+    written = separable_writer.write(Checkpoint.load(stem.with_suffix(SUFFIX)).network, "fp16")
+    assert written == stem.with_suffix(SUFFIXES["fp16"]).read_bytes()
+    nodes = [n for n in onnx.load_model_from_string(written).graph.node if n.op_type == "Conv"]
+    assert len(nodes) == 10
+    assert not any(setting.name == "group" for node in nodes for setting in node.attribute)
 
 
 def test_the_starter_survives_quantisation(engine, server):

@@ -188,8 +188,8 @@ def test_the_committed_checkpoint_loads_and_trains(server, version, block):
     assert learner.steps == 3
 
 
-def test_the_shipped_network_joins_the_family_wider_and_with_its_outputs(engine):
-    source = ROOT / "models/hnefi.safetensors"
+def test_the_narrow_network_joins_the_family_wider_and_with_its_outputs(engine):
+    source = ROOT / "models/narrow.safetensors"
     old = Checkpoint.load(source).network
     start = begin(engine, source, PRESETS["family"], {"channels": "48", "inner": "40"})[0]
     design, planes = start.network.design, (torch.rand(2, 64, 11, 11) < 0.2).float()

@@ -124,7 +124,7 @@ def test_opponents_are_the_newest_and_fixed_older_networks():
     assert {names[0] for names in rounds[3:]} == {"starter", "step-0", "step-2"}
 
 
-@pytest.mark.parametrize("name", ["hnefi", "plain-10x32", "ashton"])
+@pytest.mark.parametrize("name", ["hnefi", "narrow", "plain-10x32", "ashton"])
 def test_a_shipped_checkpoint_is_the_network_that_is_exported(engine, name):
     checkpoint = Checkpoint.load(ROOT / f"models/{name}.safetensors")
     design = checkpoint.network.design

@@ -17,8 +17,7 @@ use crate::net::device::{Lane, Rows};
 #[derive(Clone, Copy, Debug)]
 pub struct Provider {
     pub tensorrt: bool,
-    /// Whether to save launches: by a CUDA graph, and by convolutions that keep their channels last
-    /// and add their own biases.
+    /// Whether to save launches: by a CUDA graph, and by convolutions that keep their channels last.
     pub graphs: bool,
 }
 
@@ -31,12 +30,12 @@ impl Provider {
         model: &Model,
         batch: usize,
     ) -> Result<Vec<ExecutionProviderDispatch>> {
+        // An exhaustive search starts later for no more speed, and fused biases start far later.
         let cuda = ep::CUDA::default()
-            .with_conv_algorithm_search(ep::cuda::ConvAlgorithmSearch::Exhaustive)
+            .with_conv_algorithm_search(ep::cuda::ConvAlgorithmSearch::Heuristic)
             .with_conv_max_workspace(true)
             .with_tf32(true)
             .with_prefer_nhwc(self.graphs)
-            .with_fuse_conv_bias(self.graphs)
             .with_cuda_graph(self.graphs && !self.tensorrt);
         // SAFETY: a lane drops its stream after its sessions.
         let cuda = unsafe { cuda.with_compute_stream(stream.handle()) }.build();

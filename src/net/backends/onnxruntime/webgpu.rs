@@ -39,7 +39,11 @@ impl Adapter {
         let device = device.context("WebGPU finds no GPU")?;
         let is_software = is_software(&device);
         let vendor = device.hardware_device().vendor().unwrap_or_default();
-        let name = if is_software { "a software adapter".into() } else { format!("{vendor} GPU") };
+        let name = match (is_software, vendor) {
+            (true, _) => "a software adapter".into(),
+            (false, "") => "a GPU".into(),
+            (false, vendor) => format!("{vendor} GPU"),
+        };
         Ok(Adapter { device, name, is_software })
     }
 }
