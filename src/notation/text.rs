@@ -1,11 +1,12 @@
 //! Reading and writing users' files safely.
 
 use std::fmt::Display;
-use std::fs::File;
+use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{Read, Write};
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -46,6 +47,24 @@ pub fn check_apart(input: &Path, output: &Path) -> Result<()> {
         output.display()
     );
     Ok(())
+}
+
+/// Opens a file that no other `writer` may hold, and locks it.
+///
+/// A child shares its parent's lock until it has started its own program, so the lock of a killed
+/// process can outlive it by a moment. Hence the tries, over three seconds. Each opens the file
+/// anew, since its holder may have replaced it.
+pub fn claim(path: &Path, options: &OpenOptions, writer: &str) -> Result<File> {
+    ensure!(path.is_file() || !path.exists(), "it is not a file");
+    for _ in 0..60 {
+        let file = options.open(path)?;
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
+            Err(TryLockError::Error(error)) => return Err(error).context("it cannot be locked"),
+        }
+    }
+    bail!("another {writer} is writing to it")
 }
 
 /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
@@ -148,6 +167,25 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(MAX_TEXT_BYTES + 1).unwrap();
         assert!(format!("{:#}", read(file.path()).unwrap_err()).contains("limit of 16 MB"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_claim_outwaits_a_passing_lock_and_gets_the_file_that_is_there_then() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("record");
+        let held = replace(&path, b"old").unwrap();
+        let try_claim = || claim(&path, File::options().read(true), "match");
+        assert_eq!(try_claim().unwrap_err().to_string(), "another match is writing to it");
+        std::thread::scope(|scope| {
+            let waiter = scope.spawn(try_claim);
+            std::thread::sleep(Duration::from_millis(100));
+            let new = folder.path().join("new");
+            std::fs::write(&new, "new").unwrap();
+            std::fs::rename(new, &path).unwrap();
+            assert_eq!(std::io::read_to_string(waiter.join().unwrap().unwrap()).unwrap(), "new");
+        });
+        drop(held);
     }
 
     #[test]

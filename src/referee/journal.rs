@@ -1,6 +1,6 @@
 //! The record file on disk: reading it, and adding to it so that a crash costs no finished game.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -89,16 +89,8 @@ impl Journal {
     /// Opens or creates the file, and returns what it holds.
     pub fn open<T: Contents>(path: &Path) -> Result<(Journal, Option<T>)> {
         let open = || {
-            ensure!(path.is_file() || !path.exists(), "it is not a file");
             let mut file =
-                File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-            match file.try_lock() {
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => bail!("another match is writing to it"),
-                Err(TryLockError::Error(error)) => {
-                    return Err(error).context("it cannot be locked");
-                }
-            }
+                text::claim(path, File::options().read(true).write(true).create(true), "match")?;
             ensure!(file.metadata()?.len() <= MAX_BYTES, "it is too large for a record");
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;

@@ -47,9 +47,8 @@ fn a_broken_output_pipe_stops_any_search() {
 
 #[test]
 fn reaching_the_memory_limit_is_reported_and_commands_are_still_answered() {
-    let mut engine = Process::start(&["--memory", "8"]);
+    let mut engine = Process::start(&["--memory", "8", "--net", "none", "--movetime", FOREVER]);
     engine.ok("set_param nodes 60000");
-    engine.ok("time_settings 0 100 1");
     engine.ok("genmove b");
     assert!(engine.stat("tree_bytes") <= f64::from(8 << 20));
     assert_eq!(engine.stat("nodes"), 60000.0);

@@ -56,9 +56,8 @@ impl Survey {
     /// One that adds to a file, and takes from it the reviews that it has already.
     pub fn kept_in(path: &Path) -> Result<Survey> {
         let open = || {
-            ensure!(path.is_file() || !path.exists(), "it is not a file");
-            let mut file = File::options().read(true).append(true).create(true).open(path)?;
-            file.try_lock().context("another review is writing to it")?;
+            let mut file =
+                text::claim(path, File::options().read(true).append(true).create(true), "review")?;
             let (mut bytes, mut earlier) = (Vec::new(), HashMap::new());
             file.read_to_end(&mut bytes)?;
             let is_utf16 = bytes.iter().take(4).any(|&byte| byte == 0);
