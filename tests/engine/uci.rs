@@ -77,7 +77,10 @@ fn pondering_turns_into_the_real_search_at_a_hit() {
 
 #[test]
 fn multipv_ranks_different_moves() {
-    let mut engine = engine();
+    // A trained policy may be so sure that a short search visits fewer than three.
+    let mut engine = Process::start(&["--net", "none", "--movetime", FOREVER]);
+    engine.send("uci");
+    engine.line_starting("uciok");
     engine.send("setoption name Threads value 2\nsetoption name Hash value 16\nsetoption name MultiPV value 3\ngo nodes 300");
     let lines: Vec<String> = std::iter::repeat_with(|| engine.line())
         .take_while(|line| !line.starts_with("bestmove"))
