@@ -12,8 +12,8 @@ install_environment = test -e "$1/complete" || { \
 	echo "Installing $2 in $1" && $(PYTHON) -m venv "$1" && \
 	"$1/bin/pip" install --quiet --no-compile -r $2 && touch "$1/complete"; }
 
-.PHONY: run build runtime check fuzz test lint engine-test webgpu-test neon-test race-test fairness dist \
-	championship
+.PHONY: run build runtime check fuzz test lint engine-test webgpu-test neon-test race-test fairness growth \
+	dist championship
 
 run: build
 	@$(HNEFI) $(ARGS)
@@ -61,6 +61,9 @@ race-test:
 
 fairness: build trainer-env
 	@$(TRAINER_PYTHON) studies/fairness.py $(HNEFI)
+
+growth: build trainer-env
+	@$(TRAINER_PYTHON) studies/growth.py $(HNEFI)
 
 # TAFLZERO is its program and NET its network. docs/taflzero.md has the rest.
 championship: build
