@@ -42,7 +42,8 @@ train-pause train-resume train-stop train-report: train-%: trainer-env
 	@$(TRAINER) $* "$(RUN)"
 
 train-publish: trainer-env
-	@$(TRAINER) publish "$(RUN)" --out "$(or $(OUT),models/$(if $(filter family,$(PRESET)),family,hnefi))"
+	@$(TRAINER) publish "$(RUN)" --out "$(or $(OUT),models/$(if $(filter family,$(PRESET)),family,hnefi))" \
+		$(if $(BLEND),--blend "$(BLEND)")
 
 train-imitate: build passes trainer-env
 	@$(TRAINER) imitate $(GAMES) $(TRAINER_SETTINGS) --from "$(or $(FROM),nothing)" \

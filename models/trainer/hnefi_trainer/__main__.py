@@ -10,6 +10,7 @@ import torch
 
 # All of the package is loaded at once, so that later edits to it cannot reach a running loop.
 from . import TrainerError, imitate, loop, report
+from .blend import blend
 from .checkpoint import Checkpoint
 from .data import Server, find_engine
 from .export import publish
@@ -78,12 +79,15 @@ def _parser() -> argparse.ArgumentParser:
     commands.choices["run"].add_argument("--starter", type=_path)
     commands.choices["run"].add_argument("--starts", type=_path)
     commands.choices["run"].add_argument("--cluster", metavar="ADDRESS")
+    commands.choices["publish"].add_argument("--blend", type=_path, metavar="FILE")
     commands.choices["compare"].add_argument("--design", action="append", default=[])
     return parser
 
 
-def _publish(run: Run, stem: Path) -> None:
+def _publish(run: Run, stem: Path, start: Path | None) -> None:
     settings, checkpoint = run.load_state().settings, run.load_checkpoint()
+    if start:
+        blend(checkpoint.network, Checkpoint.load(start).network, settings.amplify)
     newest = [run.games / event["file"] for event in run.events("games")[-_PUBLISH_FILES:]]
     with Server(run.engine, settings.rules, settings.planes) as server:
         imitate.load_games(run.engine, server, newest, settings.max_window)
@@ -130,7 +134,7 @@ def main(arguments: list[str] | None = None) -> int:
         elif args.command == "report":
             print(report.write(Run(args.folder)))
         elif args.command == "publish":
-            _publish(Run(args.folder), args.out)
+            _publish(Run(args.folder), args.out, args.blend)
         else:
             _learn(args)
     except (TrainerError, OSError) as error:
