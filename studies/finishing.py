@@ -1,15 +1,16 @@
 """How many plies the attackers need to finish a won game: finishing.py RECORD DEFENDER ATTACKER...
 
 RECORD is a match's. Each game that its attackers won is taken up where they first gave themselves
-95%, and each ATTACKER plays it out against the same DEFENDER. All are Hnefi programs. It needs
-protocol/python on PYTHONPATH. docs/methods.md has the figures.
+95%, and each ATTACKER plays it out against the same DEFENDER, and is compared with the first. All
+are Hnefi programs. It needs protocol/python on PYTHONPATH. docs/methods.md has the figures.
 """
 
 import argparse
 import json
+import math
 import os
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import hnefi
@@ -50,6 +51,18 @@ def plies_to_win(moves: list[str], attacker: hnefi.Engine, defender: hnefi.Engin
     return MAX_PLIES
 
 
+def margin(values: Sequence[float]) -> float:
+    """Half the width of the mean's 95% interval."""
+    return 1.96 * statistics.stdev(values) / math.sqrt(len(values))
+
+
+def ratio(plies: list[int], first: list[int]) -> tuple[float, float]:
+    """The ratio of two means from the same positions, and its margin by the delta method."""
+    share = sum(plies) / sum(first)
+    residuals = [own - share * other for own, other in zip(plies, first, strict=True)]
+    return share, margin(residuals) / statistics.mean(first)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("record", type=Path)
@@ -63,15 +76,19 @@ def main() -> None:
     if len(positions) < 2:
         raise SystemExit(f"{args.record} has fewer than two games that the attackers won")
     limit = {"nodes": args.nodes} if args.nodes else {"movetime": args.seconds}
+    first: list[int] = []
     for program in args.attackers:
         with start(program, limit) as own, start(args.defender, limit) as other:
             plies = [plies_to_win(moves, own, other) for moves in positions]
-        mean, margin = statistics.mean(plies), 1.96 * statistics.stdev(plies) / len(plies) ** 0.5
-        print(
-            f"{program}: {mean:.0f} ± {margin:.0f} plies, median {statistics.median(plies):.0f};"
-            f" {plies.count(MAX_PLIES)} of {len(plies)} not won",
-            flush=True,
+        line = (
+            f"{program}: {statistics.mean(plies):.0f} ± {margin(plies):.0f} plies,"
+            f" median {statistics.median(plies):.0f};"
+            f" {plies.count(MAX_PLIES)} of {len(plies)} not won"
         )
+        if first:
+            line += "; {:.2f} ± {:.2f} of the first's".format(*ratio(plies, first))
+        print(line, flush=True)
+        first = first or plies
 
 
 if __name__ == "__main__":
