@@ -134,6 +134,17 @@ def test_space_toggles_analysis_even_after_a_click_on_a_button(tab):
     tab.expect_move("e5-e2")
 
 
+def test_a_key_counts_while_a_closed_dialog_still_has_the_focus(tab):
+    tab["#new"].click()
+    tab["#new-dialog .close"].evaluate(
+        """(button) => {
+            button.click();
+            button.dispatchEvent(new KeyboardEvent("keydown", { key: " ", bubbles: true }));
+        }"""
+    )
+    expect(tab["#analyse"]).to_be_checked()
+
+
 @pytest.mark.main
 def test_the_keyboard_alone_makes_moves_and_steps_through_them(tab):
     while not tab["#board:focus"].count():

@@ -64,8 +64,10 @@ const KEYS = {
 /** @param {KeyboardEvent} event */
 function pressKey(event) {
   const { target, key } = event;
-  const isFields = target instanceof Element && target.matches("input:not([type=checkbox]), textarea, select");
-  const isOwnSpace = key === " " && target instanceof Element && target.matches("button, input, summary");
+  // A dialog that has closed can keep the focus until the next frame.
+  const focused = target instanceof Element && !target.closest("dialog") ? target : null;
+  const isFields = focused?.matches("input:not([type=checkbox]), textarea, select");
+  const isOwnSpace = key === " " && focused?.matches("button, input, summary");
   const action = KEYS[event.ctrlKey || event.metaKey ? `Control ${key}` : key];
   if (!action || isFields || isOwnSpace || event.altKey || isLent() || document.querySelector("dialog[open]")) return;
   event.preventDefault();
