@@ -7,6 +7,7 @@ permissions:
   contents: read
 env:
   ORT_DISABLE_TELEMETRY: "1"
+  RUSTUP_TOOLCHAIN: "1.100"
 
 jobs:
   archive:
@@ -19,7 +20,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+      - run: rustup toolchain install 1.100 --profile default
       - if: runner.os == 'Linux'
         run: make dist
       - if: runner.os != 'Linux'
@@ -29,7 +31,7 @@ jobs:
           cargo tree --locked --edges normal --prefix none --format '{p}: {l}' | sort -u >target/stage/bin/crates.txt
           mkdir target/dist
           tar -C target/stage/bin -czf "target/dist/hnefi-$RUNNER_OS-$RUNNER_ARCH.tar.gz" .
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: hnefi-${{ matrix.os }}
           path: target/dist/*.tar.gz

@@ -116,16 +116,16 @@ pub fn main() -> ! {
 /// to be gone, and waiting for that would let a slow batch or a large tree delay the exit.
 fn exit(status: i32) -> ! {
     let _ = std::io::stdout().flush();
-    #[cfg(unix)]
-    // SAFETY: `_exit` has no preconditions, and all our output has been flushed.
-    unsafe {
-        libc::_exit(status)
-    }
-    #[cfg(windows)]
-    {
-        use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
-        // SAFETY: the handle of the current process is always valid.
-        unsafe { TerminateProcess(GetCurrentProcess(), status as u32) };
-        std::process::exit(status)
+    cfg_select! {
+        unix => {
+            // SAFETY: `_exit` has no preconditions, and all our output has been flushed.
+            unsafe { libc::_exit(status) }
+        }
+        windows => {
+            use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
+            // SAFETY: the handle of the current process is always valid.
+            unsafe { TerminateProcess(GetCurrentProcess(), status as u32) };
+            std::process::exit(status)
+        }
     }
 }

@@ -112,9 +112,9 @@ fn find(wheel: &Wheel, folder: &Path) -> Result<PathBuf> {
     for entry in folder.read_dir().with_context(|| folder.display().to_string())? {
         let path = entry?.path();
         if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)) {
-            let mut digest = Sha256::new();
+            let mut digest = digest_io::IoWrapper(Sha256::new());
             std::io::copy(&mut File::open(&path)?, &mut digest)?;
-            if format!("{:x}", digest.finalize()) == wheel.sha256 {
+            if hex::encode(digest.0.finalize()) == wheel.sha256 {
                 return Ok(path);
             }
             problem =
@@ -163,7 +163,7 @@ mod tests {
             archive.write_all(b"contents").unwrap();
         }
         archive.finish().unwrap();
-        let sha256 = format!("{:x}", Sha256::digest(std::fs::read(path).unwrap())).leak();
+        let sha256 = hex::encode(Sha256::digest(std::fs::read(path).unwrap())).leak();
         Wheel { package: "onnxruntime", version: "1.0", platform: "any", sha256 }
     }
 

@@ -56,6 +56,8 @@ const CPU: &[Row] = &[
     ("windows aarch64", "onnxruntime", RUNTIME_VERSION, "win_arm64", "64d394c69d561af3efd4d4f49dcac8f11d0ce135a20701c16d53b74056cd4cf8"),
 ];
 
+/// NVIDIA's are of CUDA 13.0, which the runtime was built for: an early driver for CUDA 13 cannot
+/// load the PTX that a later NVRTC writes.
 #[rustfmt::skip]
 const CUDA: &[Row] = &[
     ("linux x86_64", "onnxruntime-gpu", RUNTIME_VERSION, "manylinux_2_28_x86_64", "09637f3e38a1addc308dec5ef825a36eeb786e9615f45ec76aa29909df5cdd36"),
@@ -74,11 +76,11 @@ const CUDA: &[Row] = &[
 
 #[rustfmt::skip]
 const WEBGPU: &[Row] = &[
-    ("linux x86_64", "onnxruntime-ep-webgpu", "0.4.0", "manylinux_2_28_x86_64", "5d8c961eda91a88961cad1fb7621f389f006b18497d6ea9ecf96f729f066cbfb"),
-    ("linux aarch64", "onnxruntime-ep-webgpu", "0.4.0", "manylinux_2_28_aarch64", "17f660db53b1a509c63e721ac6784a2daa1c4e91a968523ee9986505ee5b0a55"),
-    ("macos aarch64", "onnxruntime-ep-webgpu", "0.4.0", "macosx_14_0_universal2", "8d0a91d44b43d931c3068b9134aed9770f27803e353c2b58c93e1700bb68bcca"),
-    ("windows x86_64", "onnxruntime-ep-webgpu", "0.4.0", "win_amd64", "7db646669d1a2390551da675115ea125e68cb3d4d2c3a2d6e463372bf8d6ea87"),
-    ("windows aarch64", "onnxruntime-ep-webgpu", "0.4.0", "win_arm64", "a9586f6744370776059edd794c11bca2f563258a5bd2707864aefff31d3af39f"),
+    ("linux x86_64", "onnxruntime-ep-webgpu", "0.5.0", "manylinux_2_28_x86_64", "b6baa3e223d9a679023388b1179e5597b6bc0d282ba72f2afe38d46ef37deeb4"),
+    ("linux aarch64", "onnxruntime-ep-webgpu", "0.5.0", "manylinux_2_28_aarch64", "d39e0769f8b2ff7a4b04a492ef882510474d52cf722408d393569b36558b2829"),
+    ("macos aarch64", "onnxruntime-ep-webgpu", "0.5.0", "macosx_14_0_universal2", "c9a757c7afaf114fde86993420810ff616e2d3046d42ae419bb0c8b9ebcf57fb"),
+    ("windows x86_64", "onnxruntime-ep-webgpu", "0.5.0", "win_amd64", "713b94e7b4ce5979a356e19b926ecba2c0d4ba24f857ef4bbb11c75c37cc5b61"),
+    ("windows aarch64", "onnxruntime-ep-webgpu", "0.5.0", "win_arm64", "928b3849a52403b5ccee3264a721a104c0fa3ebebb1e725d486e9dc6611f848e"),
 ];
 
 #[cfg(test)]

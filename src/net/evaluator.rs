@@ -61,9 +61,9 @@ impl Answer {
     }
 
     /// The softmax of the logits at a temperature.
-    pub fn priors(&self, temperature: f32) -> smallvec::SmallVec<[f32; 256]> {
+    pub fn priors(&self, temperature: f32) -> smallvec::SmallVec<f32, 256> {
         let top = fold_in_lanes(&self.logits, f32::MIN, |a, b| if a > b { a } else { b });
-        let mut priors = smallvec::SmallVec::<[f32; 256]>::from_slice(&self.logits);
+        let mut priors = smallvec::SmallVec::<f32, 256>::from(&self.logits[..]);
         let scale = std::f32::consts::LOG2_E / temperature;
         priors.iter_mut().for_each(|prior| *prior = exp2_of_negative((*prior - top) * scale));
         let share = 1.0 / fold_in_lanes(&priors, 0.0, |a, b| a + b);

@@ -234,7 +234,7 @@ pub fn write(rules: &Rules, start: &Setup) -> String {
 /// The same with `start` for `starti`, as engines are sent it.
 pub fn write_for_engine(rules: &Rules, start: &Setup) -> String {
     let text = write(rules, start);
-    let knobs = text.rsplit_once(' ').map_or("", |(knobs, _)| knobs);
+    let knobs = text.rsplit_once(' ').map_or_default(|(knobs, _)| knobs);
     format!("{knobs} start:{}", write_position(start))
 }
 

@@ -142,7 +142,7 @@ pub fn number<T: FromStr + PartialOrd + Display>(
 
 /// Tells one file from another: the first 16 digits of its SHA-256.
 pub fn fingerprint(bytes: &[u8]) -> String {
-    format!("{:.16x}", <sha2::Sha256 as sha2::Digest>::digest(bytes))
+    hex::encode(&<sha2::Sha256 as sha2::Digest>::digest(bytes)[..8])
 }
 
 #[cfg(test)]

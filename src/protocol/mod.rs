@@ -39,7 +39,7 @@ fn split_word(text: &str) -> (&str, &str) {
 
 /// A path as typed, perhaps in quotes.
 fn path(text: &str) -> &std::path::Path {
-    let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let quoted = text.strip_circumfix('"', '"');
     std::path::Path::new(quoted.unwrap_or(text))
 }
 

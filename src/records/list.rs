@@ -125,7 +125,7 @@ impl Reader {
 
     /// Takes in a tag, a comment or a line of prose above the moves.
     fn heading(&mut self, Piece { kind, text, .. }: Piece<'_>, is_numbered: bool) -> Result<()> {
-        let tag = Some(text).filter(|_| kind == Kind::Bracket).and_then(Tag::parse);
+        let tag = (kind == Kind::Bracket).then_some(text).and_then(Tag::parse);
         let has_moves = match &tag {
             Some(tag) => is_all_moves(&tag.value),
             None => kind == Kind::Bracket && might_be_move(text),

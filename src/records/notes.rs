@@ -118,8 +118,8 @@ impl Notes {
 /// OpenTafl refuses a mark on the move itself, and looks for a clock at the start of a comment.
 impl Display for Notes {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mark = self.mark.map_or(String::new(), |mark| format!(" ({})", mark.sign()));
-        let review = self.review.as_ref().map_or(String::new(), |review| format!("\n{review}"));
+        let mark = self.mark.map_or_default(|mark| format!(" ({})", mark.sign()));
+        let review = self.review.as_ref().map_or_default(|review| format!("\n{review}"));
         f.write_str(format!("{}{mark}{review}", self.comment).trim())
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn pieces(whole: &str, mut line: usize) -> impl Iterator<Item = Resul
             '#' => (Kind::Remark, Some(up_to(&['\n'])).map(|(text, rest)| (&text[1..], rest))),
             _ => (Kind::Phrase, Some(up_to(&['\n', '[', '{', '#']))),
         };
-        rest = parts.map_or("", |parts| parts.1);
+        rest = parts.map_or_default(|parts| parts.1);
         let Some((text, _)) = parts else {
             return Some(Err(anyhow!("line {line}: a '{opener}' is never closed")));
         };

@@ -98,7 +98,7 @@ impl Record {
         let event = self.tags.get("event");
         match Side::BOTH.map(|side| self.tags.get(&side.to_string())).0 {
             [Some(attackers), Some(defenders)] => {
-                let event = event.map_or(String::new(), |event| format!(", {event}"));
+                let event = event.map_or_default(|event| format!(", {event}"));
                 format!("{attackers} attacks {defenders}{event}")
             }
             _ => self.tree[ROOT].notes.comment.lines().next().or(event).unwrap_or_default().into(),

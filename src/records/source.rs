@@ -127,7 +127,7 @@ fn list_starts(text: &str) -> Vec<usize> {
     for Piece { kind, text, at, .. } in pieces(text, 1).flatten() {
         let tag = Some(text).filter(|text| kind == Kind::Bracket && !text.contains('|'));
         let (tag, is_phrase) = (tag.and_then(Tag::parse), kind == Kind::Phrase);
-        let turn = Some(text).filter(|_| is_phrase).and_then(leading_turn);
+        let turn = is_phrase.then_some(text).and_then(leading_turn);
         let is_new = match &tag {
             Some(tag) => moves > 0 && (tag.is_pgn || tag.name == "hnefi-format"),
             None => turn == Some(1) && depth == 0 && moves > usize::from(heading.is_none()),
@@ -148,7 +148,7 @@ fn list_starts(text: &str) -> Vec<usize> {
             }
         } else if moves > 0 && heading.is_none() {
             let is_title = is_phrase && Ending::parse(text, Side::Attackers).is_none();
-            heading = Some(at).filter(|_| tag.is_some() || is_title);
+            heading = (tag.is_some() || is_title).then_some(at);
         }
     }
     starts

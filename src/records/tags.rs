@@ -42,7 +42,7 @@ impl Tag {
         let text = text.trim();
         let (name, rest) = text.split_at(text.find([':', ' ', '"'])?);
         let rest = rest.trim_start();
-        let quoted = rest.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let quoted = rest.strip_circumfix('"', '"');
         let value = match quoted {
             Some(value) => value.replace("\\\"", "\""),
             None => unescape(rest.strip_prefix(':')?.trim()),

@@ -23,7 +23,7 @@ pub struct Node {
     pub mv: Option<Move>,
     pub parent: NodeId,
     /// The first goes on with this node's line, and the others begin side lines.
-    pub children: SmallVec<[NodeId; 2]>,
+    pub children: SmallVec<NodeId, 2>,
     pub notes: Notes,
     nesting: usize,
 }

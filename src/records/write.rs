@@ -84,8 +84,7 @@ impl Writer<'_> {
             let notes =
                 [0, 1].map(|half| turn.get(half).copied().flatten().map(|id| &tree[id].notes));
             if notes.iter().flatten().any(|notes| !notes.is_empty()) {
-                let parts =
-                    notes.map(|notes| notes.map_or(String::new(), |it| escape(&it.to_string())));
+                let parts = notes.map(|notes| notes.map_or_default(|it| escape(&it.to_string())));
                 let _ = writeln!(self.text, "[{}]\n", parts.join("|"));
             }
             for (half, id) in turn.iter().enumerate().filter_map(|(half, &id)| Some((half, id?))) {

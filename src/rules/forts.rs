@@ -77,7 +77,7 @@ impl<B: Bitboard> Board<B> {
             let neighbours = [North, West, South, East].map(|way| (square.step(way), way));
             neighbours.into_iter().filter(|(next, _)| next.meets(self.squares))
         };
-        let (mut waiting, mut seen) = (SmallVec::<[_; 16]>::from_iter(look_from(king)), B::EMPTY);
+        let (mut waiting, mut seen) = (SmallVec::<_, 16>::from_iter(look_from(king)), B::EMPTY);
         while let Some((square, way)) = waiting.pop().filter(|_| position.attackers.has_several()) {
             if square.meets(empty) {
                 waiting.extend(look_from(square).filter(|(next, _)| !next.meets(seen)));

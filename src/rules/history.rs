@@ -208,7 +208,7 @@ impl<B: Bitboard> History<B> {
     }
 
     /// The defenders' moves that, before any capture, bring back a board with either side to move.
-    fn banned_moves(&self) -> SmallVec<[Move; 4]> {
+    fn banned_moves(&self) -> SmallVec<Move, 4> {
         let now = self.position();
         let alike = self.live_frames().iter().filter(|f| f.position.attackers == now.attackers);
         let restores = |frame: &Frame<B>| {
@@ -341,13 +341,13 @@ impl<B: Bitboard> History<B> {
 
     /// The legal moves that lead back to an earlier position, each with the number of times that
     /// it will then have occurred.
-    pub fn repeating_moves(&self) -> SmallVec<[(Move, u8); 4]> {
+    pub fn repeating_moves(&self) -> SmallVec<(Move, u8), 4> {
         if self.top().live > LONG_QUIET {
             return self.repeating_moves_by_hash();
         }
         let now = self.position();
         let other = now.pieces(!now.turn);
-        let mut found: SmallVec<[(Move, u8); 4]> = SmallVec::new();
+        let mut found: SmallVec<(Move, u8), 4> = SmallVec::new();
         for frame in alternate(&self.frames, self.top().live) {
             if frame.position.pieces(!now.turn) != other {
                 continue;
@@ -364,7 +364,7 @@ impl<B: Bitboard> History<B> {
     }
 
     #[inline(never)]
-    fn repeating_moves_by_hash(&self) -> SmallVec<[(Move, u8); 4]> {
+    fn repeating_moves_by_hash(&self) -> SmallVec<(Move, u8), 4> {
         let (top, mut moves) = (self.top(), MoveList::new());
         self.legal_moves_to(self.board.squares, &mut moves);
         let repeats = |&mv: &Move| {

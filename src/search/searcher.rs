@@ -1,5 +1,6 @@
 //! Runs searches: keeps the tree in step with the game, starts the threads, and watches the clock.
 
+use std::mem::DropGuard;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread::JoinHandle;
@@ -292,23 +293,17 @@ impl Searcher {
     }
 
     fn start_workers(&mut self, job: &Arc<Job>) {
-        /// Counts a worker out even if it panics, so that nobody waits for it.
-        struct Presence(Arc<Shared>, Arc<Job>);
-
-        impl Drop for Presence {
-            fn drop(&mut self) {
-                self.1.stop.fetch_or(std::thread::panicking(), Ordering::Relaxed);
-                self.0.state.lock().running_workers -= 1;
-                self.0.finished.notify_all();
-            }
-        }
-
         self.shared.state.lock().running_workers = self.idle.len();
         for mut worker in self.idle.drain(..) {
-            let presence = Presence(self.shared.clone(), job.clone());
+            // Counts the worker out even if it panics, so that nobody waits for it.
+            let presence = DropGuard::new((self.shared.clone(), job.clone()), |(shared, job)| {
+                job.stop.fetch_or(std::thread::panicking(), Ordering::Relaxed);
+                shared.state.lock().running_workers -= 1;
+                shared.finished.notify_all();
+            });
             worker.forgive_slowness();
             self.running.push(std::thread::spawn(move || {
-                let Presence(shared, job) = &presence;
+                let (shared, job) = &*presence;
                 worker.run(shared, job);
                 worker
             }));

@@ -97,6 +97,8 @@ pub(super) fn restarts(
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use rand::SeedableRng;
     use rand::rngs::Xoshiro256PlusPlus;
 
@@ -139,7 +141,7 @@ mod tests {
     fn a_game_is_restarted_just_before_its_worst_error_if_it_had_one() {
         let always = Settings { restart_share: 1.0, ..SETTINGS };
         let breakout = |ply| if ply <= 12 { -0.9 } else { 0.9 };
-        assert!(matches!(lengths(always, false, breakout)[..], [9..=12]));
+        assert_matches!(lengths(always, false, breakout)[..], [9..=12]);
         assert!(lengths(always, false, |_| 0.9).is_empty());
         assert!(lengths(SETTINGS, false, breakout).is_empty());
     }
@@ -147,7 +149,7 @@ mod tests {
     #[test]
     fn a_fort_is_restarted_unless_it_came_from_a_restart() {
         let thrice = Settings { fort_restarts: 3, ..SETTINGS };
-        assert!(matches!(lengths(thrice, false, |_| 0.9)[..], [..=11, ..=11, ..=11]));
+        assert_matches!(lengths(thrice, false, |_| 0.9)[..], [..=11, ..=11, ..=11]);
         assert!(lengths(thrice, true, |_| 0.9).is_empty());
     }
 }

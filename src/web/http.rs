@@ -1,6 +1,5 @@
 //! Serves a site on the loopback address, to its own pages alone.
 
-use std::convert::Infallible;
 use std::net::{Ipv4Addr, TcpListener};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -93,12 +92,12 @@ struct LinesBody(mpsc::Receiver<Bytes>);
 
 impl Body for LinesBody {
     type Data = Bytes;
-    type Error = Infallible;
+    type Error = !;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         context: &mut task::Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+    ) -> Poll<Option<Result<Frame<Bytes>, !>>> {
         self.0.poll_recv(context).map(|line| line.map(|line| Ok(Frame::data(line))))
     }
 }

@@ -9,7 +9,7 @@ apt_install = [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get up
 .PHONY: page-env page-format page-lint page-test
 
 $(PAGE_TOOLS)/.package-lock.json: tests/page/package-lock.json
-	cd tests/page && npm ci --no-audit --no-fund
+	cd tests/page && npm ci --engine-strict --no-audit --no-fund
 
 # A browser is the system's if it has one or root can install one, and otherwise Playwright's own.
 page-env:

@@ -67,10 +67,10 @@ impl Arena {
     pub fn link_scripted(&self, name: &str) -> PathBuf {
         let path = self.path(format!("{name}{}", std::env::consts::EXE_SUFFIX));
         // A copy could still be open for writing in another test's child, and so not be runnable.
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(&*SCRIPTED, &path).unwrap();
-        #[cfg(not(unix))]
-        std::fs::copy(&*SCRIPTED, &path).unwrap();
+        cfg_select! {
+            unix => std::os::unix::fs::symlink(&*SCRIPTED, &path).unwrap(),
+            _ => drop(std::fs::copy(&*SCRIPTED, &path).unwrap()),
+        };
         path
     }
 

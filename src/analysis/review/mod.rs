@@ -95,8 +95,7 @@ fn accuracy<'a>(moves: impl Iterator<Item = &'a Verdict>) -> Option<f32> {
 
 impl Verdict {
     pub fn judgement(&self) -> Judgement {
-        let win =
-            self.missed_win.map_or(String::new(), |plies| format!(": missed a win in {plies}"));
+        let win = self.missed_win.map_or_default(|plies| format!(": missed a win in {plies}"));
         let slip = |mark| Slip { mark, lost: percent(self.lost), better: self.line.clone() + &win };
         Judgement { chances: percent(self.after), slip: self.mark.map(slip) }
     }

@@ -11,7 +11,7 @@ fn percent(chance: f32) -> String {
 
 impl Verdict {
     fn marked(&self) -> String {
-        format!("{}{}", self.mv, self.mark.map_or("", Mark::sign))
+        format!("{}{}", self.mv, self.mark.map_or_default(Mark::sign))
     }
 }
 
@@ -29,7 +29,7 @@ impl Display for Review {
             let Verdict { ply, side, best, .. } = verdict;
             let (mv, after) = (verdict.marked(), percent(verdict.after));
             let lost = if *best == verdict.mv { String::new() } else { percent(verdict.lost) };
-            let win = verdict.missed_win.map_or(String::new(), |n| format!("missed a win in {n}"));
+            let win = verdict.missed_win.map_or_default(|n| format!("missed a win in {n}"));
             let row = format!("{ply:4}  {side:9}  {mv:9}  {after:>9}  {best:7}  {lost:>4}  {win}");
             writeln!(f, "{}", row.trim_end())?;
         }

@@ -45,7 +45,7 @@ impl Observer for Listener<'_> {
             return;
         }
         let blocks = report.candidates.iter().enumerate().map(|(order, candidate)| {
-            let proven = candidate.proof.map_or(String::new(), |p| format!("proven {} ", p.name()));
+            let proven = candidate.proof.map_or_default(|p| format!("proven {} ", p.name()));
             format!(
                 "info move {} visits {} winrate {:.6} prior {:.6} lcb {:.6} order {order} \
                  moves_left {:.1} {proven}pv {}",
@@ -88,7 +88,7 @@ impl Session<'_> {
             None => self.engine.think(limits, &mut listener)?,
         };
         listener.report(&decision.report);
-        Ok(Some(decision.mv).filter(|_| !decision.resigns))
+        Ok((!decision.resigns).then_some(decision.mv))
     }
 
     fn choose_and_play(

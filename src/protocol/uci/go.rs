@@ -212,6 +212,6 @@ pub(super) fn go(session: &mut Session<'_>, text: &str, asked: Instant) -> Resul
     Ok(format!(
         "bestmove {:#}{}",
         decision.mv,
-        reply.map_or(String::new(), |mv| format!(" ponder {mv:#}"))
+        reply.map_or_default(|mv| format!(" ponder {mv:#}"))
     ))
 }

@@ -154,7 +154,7 @@ fn cuts<B: Bitboard>(source: B, open: B, target: B, mut choices: B) -> B {
 
 /// The squares of one shortest path, both ends included.
 fn path<B: Bitboard>(source: B, open: B, target: B) -> Option<B> {
-    let (mut layers, mut reached) = (SmallVec::<[B; 24]>::new(), source);
+    let (mut layers, mut reached) = (SmallVec::<B, 24>::new(), source);
     while !reached.meets(target) {
         let grown = reached | reached.beside() & open;
         if grown == reached {

@@ -26,7 +26,7 @@ fn forged(change: impl FnOnce(&mut Vec<onnx::Initializer>)) -> Model {
     let graph = file.graph.as_mut().unwrap();
     change(&mut graph.initializers);
     let signature = file.metadata.iter_mut().find(|entry| entry.key == "kernels").unwrap();
-    signature.value = format!("separable-1 {:x}", Sha256::digest(graph.encode_to_vec()));
+    signature.value = format!("separable-1 {}", hex::encode(Sha256::digest(graph.encode_to_vec())));
     Model { bytes: file.encode_to_vec().into(), ..shipped() }
 }
 

@@ -197,7 +197,7 @@ impl Weights {
         let entry = metadata.iter().find(|entry| entry.key == SIGNATURE);
         let sum = entry.and_then(|entry| entry.value.strip_prefix(DESIGN)?.strip_prefix(' '));
         let sum = sum.context("it is of another design")?;
-        ensure!(sum == format!("{:x}", Sha256::digest(&graph)), "its graph is damaged or edited");
+        ensure!(sum == hex::encode(Sha256::digest(&graph)), "its graph is damaged or edited");
         ensure!(model.planes.ply_plane().is_none(), "it has the ply plane");
         let tensors = onnx::Graph::decode(&*graph)?.initializers.into_iter();
         let tensors = Tensors(tensors.map(|tensor| (tensor.name.clone(), tensor)).collect());
